@@ -1,0 +1,125 @@
+package vm
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+type goFunction struct {
+	lua.LFunction
+	name   string
+	hidden bool // left out of levels and tracebacks
+}
+
+// goFunctionTag stands in Env, which the VM never reads for a Go function.
+var goFunctionTag = &lua.LTable{}
+
+// Function wraps fn as a Lua value that every service may share.
+func Function(name string, fn lua.LGFunction) *lua.LFunction {
+	return &(&goFunction{LFunction: lua.LFunction{IsG: true, Env: goFunctionTag, GFunction: fn}, name: name}).LFunction
+}
+
+// Closure wraps an fn that captures Lua values. Naming them in held keeps them from the sweep.
+func Closure(name string, fn lua.LGFunction, held ...lua.LValue) *lua.LFunction {
+	closure := Function(name, fn)
+	for _, value := range held {
+		closure.Upvalues = append(closure.Upvalues, NewUpvalue(value))
+	}
+	return closure
+}
+
+// Operator wraps an fn that compiled code calls in place of an instruction. It
+// does not count as a stack level, and its errors name the caller's variables.
+func Operator(name string, fn lua.LGFunction) *lua.LFunction {
+	operator := Function(name, fn)
+	goFunctionOf(operator).hidden = true
+	return operator
+}
+
+// FunctionName returns the name that a Go function was given, or "".
+func FunctionName(fn *lua.LFunction) string {
+	if named := goFunctionOf(fn); named != nil {
+		return named.name
+	}
+	return ""
+}
+
+// NewUpvalue returns a closed upvalue that holds value.
+func NewUpvalue(value lua.LValue) *lua.Upvalue {
+	cell := &lua.Upvalue{}
+	cell.SetValue(value)
+	return cell
+}
+
+// Functions lists a module's Go functions by name.
+type Functions map[string]lua.LGFunction
+
+// A Library is the pattern of a module's table, from which each service gets a copy.
+type Library struct {
+	Name      string // prefixes the functions' names in tracebacks
+	Functions Functions
+	Constants map[string]lua.LValue // never tables
+	// Spare is how many fields a service is expected to add.
+	Spare int
+
+	once    sync.Once
+	pattern *table
+}
+
+// New returns a fresh copy of the library's table.
+func (l *Library) New() *lua.LTable {
+	l.once.Do(func() {
+		fields := make(map[string]lua.LValue, len(l.Functions)+len(l.Constants)+l.Spare)
+		maps.Copy(fields, l.Constants)
+		prefix := l.Name
+		if prefix != "" {
+			prefix += "."
+		}
+		for name, fn := range l.Functions {
+			fields[name] = Function(prefix+name, fn)
+		}
+		l.pattern = &table{strdict: fields, keys: NewShape(slices.Sorted(maps.Keys(fields))...).keys}
+	})
+	return newUnindexed(maps.Clone(l.pattern.strdict), l.pattern.keys).lua()
+}
+
+// A Class describes a kind of userdata. Each service gets its own metatable.
+type Class struct {
+	Name        string
+	Methods     Functions // become __index, unless Metamethods has one
+	Metamethods Functions // __gc also runs when the service ends
+
+	once          sync.Once
+	methods, meta *Library
+}
+
+// Metatable returns the class's metatable in L's runtime.
+func (c *Class) Metatable(L *lua.LState) *lua.LTable {
+	rt := stateOf(L).rt
+	if mt, ok := rt.local(c).(*lua.LTable); ok {
+		return mt
+	}
+	c.once.Do(func() {
+		c.methods = &Library{Functions: c.Methods}
+		c.meta = &Library{Functions: c.Metamethods, Constants: map[string]lua.LValue{"__name": lua.LString(c.Name)}}
+	})
+	mt := c.meta.New()
+	if c.Metamethods["__index"] == nil {
+		SetString(mt, "__index", c.methods.New())
+	}
+	rt.locals = append(rt.locals, local{c, mt})
+	return mt
+}
+
+// New wraps value as userdata of the class.
+func (c *Class) New(L *lua.LState, value any) *lua.LUserData {
+	object := &lua.LUserData{Value: value, Metatable: c.Metatable(L)}
+	if c.Metamethods["__gc"] != nil {
+		rt := stateOf(L).rt
+		rt.Finalizable = append(rt.Finalizable, object)
+	}
+	return object
+}
