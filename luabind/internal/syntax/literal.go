@@ -162,7 +162,7 @@ func (l *lexer) escape(text []byte) (longer []byte, fault string) {
 func (l *lexer) unicodeEscape(text []byte) (longer []byte, fault string) {
 	l.offset++
 	if l.peek(0) != '{' {
-		return text, "missing '{' in \\u{xxxx}"
+		return text, "missing '{'"
 	}
 	l.offset++
 	if hexDigit(l.peek(0)) < 0 {
@@ -175,7 +175,7 @@ func (l *lexer) unicodeEscape(text []byte) (longer []byte, fault string) {
 		}
 	}
 	if l.peek(0) != '}' {
-		return text, "missing '}' in \\u{xxxx}"
+		return text, "missing '}'"
 	}
 	l.offset++
 	return AppendUTF8(text, uint32(code)), ""

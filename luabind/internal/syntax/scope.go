@@ -29,7 +29,7 @@ func (p *parser) closeFunction() {
 		}
 	}
 	if stray := p.scope.stray; stray != nil && (lost == nil || stray.Start < lost.Start) {
-		p.failNear("break outside a loop at line %d", stray.Line)
+		p.fail("break outside loop at line %d", stray.Line)
 	}
 	if lost != nil {
 		p.fail("no visible label '%s' for <goto> at line %d", lost.Name, lost.Line)
