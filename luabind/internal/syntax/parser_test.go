@@ -133,7 +133,7 @@ func TestWalkGivesSpansAndBindings(t *testing.T) {
 func TestShortName(t *testing.T) {
 	long := strings.Repeat("x", 70)
 	assert.Equal(t, long[:59], syntax.ShortName("="+long))
-	assert.Equal(t, "..."+long[:52]+".lua", syntax.ShortName("@"+long+".lua"))
+	assert.Equal(t, long+".lua", syntax.ShortName("@"+long+".lua"))
 	assert.Equal(t, `[string "a = 1..."]`, syntax.ShortName("a = 1\nb = 2"))
 }
 

@@ -125,57 +125,6 @@ func (s *state) correctTest(inst instruction, assumed, actual bool) {
 	}
 }
 
-// finishLoop does FORPREP or FORLOOP when the counter, limit or step is a wide integer.
-func (s *state) finishLoop(inst instruction) {
-	L, base := s.lua(), s.currentFrame.LocalBase+inst.a()
-	control := s.registers.array[base : base+3]
-	for i, role := range [3]string{"initial value", "limit", "step"} {
-		if !IsNumber(control[i]) {
-			Raise(L, "'for' %s must be a number", role)
-		}
-	}
-	counter, limit, step := control[0], control[1], control[2]
-	if inst.op() == lua.OP_FORPREP {
-		// The first FORLOOP is done here too, where it cannot wrap around.
-		body := s.currentFrame.Pc
-		if within(L, counter, limit, step) {
-			s.setRegister(base+3, counter)
-			s.currentFrame.Pc = body - inst.jump()
-		} else {
-			s.currentFrame.Pc = body + 1
-		}
-		return
-	}
-	next := Arith(L, Add, counter, step)
-	if !within(L, counter, next, step) || !within(L, next, limit, step) {
-		return
-	}
-	control[0] = next
-	s.setRegister(base+3, next)
-	s.currentFrame.Pc += inst.jump()
-	// Counting from near zero to a limit such as math.maxinteger takes years, so the VM can have that loop back.
-	from, _ := ToFloat(next)
-	by, _ := ToFloat(step)
-	if to, _ := ToFloat(limit); max(from, -from) < WideLimit/2 && max(by, -by) <= 1024 {
-		s.registers.array[base+1] = lua.LNumber(to)
-	}
-}
-
-func within(L *lua.LState, counter, limit, step lua.LValue) bool {
-	if Less(L, lua.LNumber(0), step) {
-		return LessEqual(L, counter, limit)
-	}
-	return LessEqual(L, limit, counter)
-}
-
-func (s *state) setRegister(index int, value lua.LValue) {
-	if index >= s.registers.top {
-		Reserve(s.lua(), index+1-s.registers.top)
-		s.registers.top = index + 1
-	}
-	s.registers.array[index] = value
-}
-
 // describePanic words a Go panic that is not a Lua error.
 func describePanic(s *state, raised any) string {
 	// The VM cannot find the line of an overflow in a tail call.

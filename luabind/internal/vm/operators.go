@@ -3,7 +3,7 @@ package vm
 import lua "github.com/yuin/gopher-lua"
 
 // Compiled code calls these where the VM has no instruction, or one that differs
-// from Lua 5.4. Op.Function gives the arithmetic and bitwise ones, and close.go two more.
+// from Lua 5.4. Op.Function gives the arithmetic and bitwise ones, close.go and loop.go more.
 
 // OpLen(v) returns #v. The VM's LEN stops at arrayLimit.
 var OpLen = Operator("len", func(L *lua.LState) int {
@@ -67,10 +67,20 @@ func concatObjects(L *lua.LState, a, b lua.LValue, slot int) lua.LValue {
 	return nil
 }
 
-// OpForStep(step) raises if a numeric for would never advance.
-var OpForStep = Operator("for", func(L *lua.LState) int {
-	if Arg(L, 1) == lua.LNumber(0) {
-		Raise(L, "'for' step is zero")
-	}
-	return 0
+// ConstantRadix is the base of the index that OpConstant takes.
+const ConstantRadix = 1 << 12
+
+// OpConstant(high, low) returns a constant of its caller that no instruction can index.
+var OpConstant = Operator("constant", func(L *lua.LState) int {
+	args := Args(L)
+	index := int(args[0].(lua.LNumber))*ConstantRadix + int(args[1].(lua.LNumber))
+	args[1] = CurrentFrame(L).Parent.Fn.Proto.Constants[index]
+	return 1
+})
+
+// OpRecord(shape, ...) returns a table of those fields. shape is a Light that holds a Shape.
+var OpRecord = Operator("record", func(L *lua.LState) int {
+	args := Args(L)
+	args[len(args)-1] = args[0].(*Light).Value.(Shape).New(args[1:]...)
+	return 1
 })

@@ -2,9 +2,10 @@ package vm
 
 import (
 	"sort"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/syntax"
 )
 
 // A Proto is a compiled function, shared by all services and never changed after
@@ -54,8 +55,9 @@ func (k NameKind) String() string {
 
 // Seal derives the VM's private tables, once Constants is complete.
 func (p *Proto) Seal() {
-	texts := make([]string, len(p.Constants))
-	for i, constant := range p.Constants {
+	// Only those that fit in an operand are read this way.
+	texts := make([]string, min(len(p.Constants), constantBit))
+	for i, constant := range p.Constants[:len(texts)] {
 		if text, ok := constant.(lua.LString); ok {
 			texts[i] = string(text)
 		}
@@ -84,20 +86,7 @@ func (p *Proto) operand(pc, slot int) (Operand, bool) {
 
 // ShortSource gives the form of a chunk name that messages show. Unlike Lua, it
 // keeps a long file name whole, so that editors can follow it.
-func ShortSource(chunkName string) string {
-	const maxName, maxText = 59, 45
-	if path, ok := strings.CutPrefix(chunkName, "@"); ok {
-		return path
-	}
-	if name, ok := strings.CutPrefix(chunkName, "="); ok {
-		return name[:min(len(name), maxName)]
-	}
-	line, _, cut := strings.Cut(chunkName, "\n")
-	if cut || len(line) >= maxText {
-		line = line[:min(len(line), maxText)] + "..."
-	}
-	return `[string "` + line + `"]`
-}
+func ShortSource(chunkName string) string { return syntax.ShortName(chunkName) }
 
 type instruction uint32
 
