@@ -28,6 +28,7 @@ type Thread struct {
 	child   *Thread
 	body    lua.LValue // a coroutine's function, until it starts
 	err     *Error
+	watch   *stopwatch
 	index   int32 // in rt.threads
 	pinned  int32 // calls in progress that may not yield
 	status  Status
@@ -79,7 +80,13 @@ func (t *Thread) Run() Status {
 	}
 	previous := rt.current
 	rt.current, t.status = t, Running
+	if t.watch != nil {
+		t.watch.resume()
+	}
 	t.carrier.enter()
+	if t.watch != nil {
+		t.watch.pause()
+	}
 	rt.current = previous
 	if t.status >= Finished {
 		rt.Pool.putCarrier(t.carrier)

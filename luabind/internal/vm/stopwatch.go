@@ -1,0 +1,40 @@
+package vm
+
+import "time"
+
+// A stopwatch adds up the time for which one thread runs, with the coroutines that it resumes.
+type stopwatch struct {
+	resumed time.Time
+	total   time.Duration
+}
+
+func (w *stopwatch) resume() { w.resumed = time.Now() }
+
+func (w *stopwatch) pause() {
+	w.total += time.Since(w.resumed)
+	w.resumed = time.Time{}
+}
+
+// StartStopwatch begins to time t. It returns false if t is being timed already.
+func (t *Thread) StartStopwatch() bool {
+	if t.watch != nil {
+		return false
+	}
+	t.watch = &stopwatch{}
+	if t.status == Running || t.status == Normal {
+		t.watch.resume()
+	}
+	return true
+}
+
+// StopStopwatch returns how long t has run since StartStopwatch, or false if that was not called.
+func (t *Thread) StopStopwatch() (time.Duration, bool) {
+	w := t.watch
+	if w == nil {
+		return 0, false
+	}
+	if t.watch = nil; !w.resumed.IsZero() {
+		w.pause()
+	}
+	return w.total, true
+}
