@@ -60,6 +60,9 @@ func (n *Node) Spawn(name string, handler Handler) (*Service, error) {
 	r.serial++
 	s.serial = r.serial
 	s.SetMailboxLimit(n.options.MailboxLimit)
+	if attacher, ok := handler.(Attacher); ok {
+		attacher.Attach(s)
+	}
 	n.alive.Add(1)
 	table.at(s.handle).Store(s)
 	return s, nil

@@ -16,6 +16,12 @@ type HandlerFunc func(w *Worker, m *Message)
 // Handle calls f.
 func (f HandlerFunc) Handle(w *Worker, m *Message) { f(w, m) }
 
+// An Attacher is a Handler that is given its service before anyone can send to it.
+// Attach must not call the node.
+type Attacher interface {
+	Attach(s *Service)
+}
+
 // A Releaser is a Handler that is called once more, after its service has retired.
 type Releaser interface {
 	Release(w *Worker)

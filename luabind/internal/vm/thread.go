@@ -33,6 +33,7 @@ type Thread struct {
 	pinned  int32 // calls in progress that may not yield
 	status  Status
 	closing bool
+	escaped bool
 
 	// Main marks a root that Lua sees as the main thread.
 	Main bool
@@ -53,7 +54,16 @@ func (t *Thread) Err() *Error { return t.err }
 func (t *Thread) Parent() *Thread { return t.parent }
 
 // ThreadOf returns the thread that L belongs to.
-func ThreadOf(L *lua.LState) *Thread { return stateOf(L).thread }
+func ThreadOf(L *lua.LState) *Thread { return stateOf(L).thread.Escape() }
+
+// Escape notes that Lua code may now hold t, and returns it.
+func (t *Thread) Escape() *Thread {
+	t.escaped = true
+	return t
+}
+
+// Escaped reports whether t may still be held elsewhere. If not, its owner may use it again.
+func (t *Thread) Escaped() bool { return t.escaped }
 
 // InitRoot makes t a fresh root thread. Push a function and its arguments on
 // its Stack, call Run until it ends, then Close it.
