@@ -97,8 +97,10 @@ type Class struct {
 }
 
 // Metatable returns the class's metatable in L's runtime.
-func (c *Class) Metatable(L *lua.LState) *lua.LTable {
-	rt := stateOf(L).rt
+func (c *Class) Metatable(L *lua.LState) *lua.LTable { return c.MetatableIn(stateOf(L).rt) }
+
+// MetatableIn is Metatable for code that runs outside any thread.
+func (c *Class) MetatableIn(rt *Runtime) *lua.LTable {
 	if mt, ok := rt.local(c).(*lua.LTable); ok {
 		return mt
 	}

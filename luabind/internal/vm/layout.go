@@ -108,6 +108,9 @@ type stateFields struct {
 func tableOf(t *lua.LTable) *table { return (*table)(unsafe.Pointer(t)) }
 func (t *table) lua() *lua.LTable  { return (*lua.LTable)(unsafe.Pointer(t)) }
 
+// lazyOf is for a table whose metatable is lazyMetatable.
+func lazyOf(t *lua.LTable) *lazyTable { return (*lazyTable)(unsafe.Pointer(t)) }
+
 // stateOf relies on every LState having been made by newState.
 func stateOf(L *lua.LState) *state { return (*state)(unsafe.Pointer(L)) }
 func (s *state) lua() *lua.LState  { return (*lua.LState)(unsafe.Pointer(s)) }

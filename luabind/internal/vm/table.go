@@ -23,16 +23,20 @@ func NewTable(items, fields int) *lua.LTable {
 	return t.lua()
 }
 
-// contents looks through a view.
+// contents looks through a view, and fills a lazy table.
 func contents(t *lua.LTable) *table {
-	if mt, ok := t.Metatable.(*lua.LTable); ok && mt.Metatable == viewTag {
-		return tableOf(tableOf(mt).array[0].(*lua.LTable))
+	if mt, ok := t.Metatable.(*lua.LTable); ok {
+		if mt == lazyMetatable {
+			lazyOf(t).fill()
+		} else if tag, _ := mt.Metatable.(*Light); tag != nil && viewTag == tag {
+			return tableOf(tableOf(mt).array[0].(*lua.LTable))
+		}
 	}
 	return tableOf(t)
 }
 
 func writable(t *lua.LTable) *table {
-	if IsView(t) {
+	if contents(t) != tableOf(t) {
 		Throw(lua.LString(readOnlyText))
 	}
 	return tableOf(t)
