@@ -28,6 +28,9 @@ type assembler struct {
 	lines []int
 	line  int // of the instructions being emitted
 
+	// The latest formula is code[formulaStart:formulaEnd]. formulaEnd is 0 once it may not grow.
+	formulaStart, formulaEnd int
+
 	moveRun   int      // how many instructions at the end of code are one run of moves
 	labels    []*label // those that may need a relay
 	lastRelay int
@@ -45,6 +48,12 @@ func (a *assembler) emit(op, argA, argB, argC int) int {
 
 func (a *assembler) emitBx(op, argA, argBx int) int {
 	return a.word(uint32(op)<<26 | uint32(argA<<18|argBx))
+}
+
+// raiseRegister makes the A of an instruction at least the given register.
+func (a *assembler) raiseRegister(pc, register int) {
+	const mask = 0xff << 18
+	a.code[pc] = a.code[pc]&^mask | max(a.code[pc]&mask, uint32(register<<18))
 }
 
 // move copies a register. The VM does a run of moves in one dispatch, and as the later ones stay
@@ -89,7 +98,7 @@ func (a *assembler) aim(pc, target int) {
 
 // bind places a label at the next instruction, for the jumps emitted so far.
 func (a *assembler) bind(l *label) {
-	l.pc, l.bound = len(a.code), true
+	l.pc, l.bound, a.formulaEnd = len(a.code), true, 0
 	for _, pc := range l.waiting {
 		a.aim(pc, l.pc)
 	}

@@ -69,11 +69,7 @@ type dumpedConstant struct {
 
 // operators lists the functions that compiled code may hold, by their number in a dump.
 func operators() []lua.LValue {
-	list := []lua.LValue{vm.OpLen, vm.OpConcat, vm.OpForStart, vm.OpMarkClose, vm.OpClose, vm.OpConstant, vm.OpRecord}
-	for op := vm.Add; op <= vm.BNot; op++ {
-		list = append(list, op.Function())
-	}
-	return list
+	return []lua.LValue{vm.OpFormula, vm.OpConcat, vm.OpForStart, vm.OpMarkClose, vm.OpClose, vm.OpConstant, vm.OpRecord}
 }
 
 // Dump returns a function as a string that Undump accepts. strip leaves out names and lines.

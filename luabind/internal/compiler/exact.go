@@ -9,7 +9,7 @@ const largeFactor = 1000
 // VM's own instructions are faster, but round a result beyond 2^53 unless an operand is already that
 // wide. A product is exact if it has a large literal factor, or if it feeds a bit operator, % or //,
 // directly or through a local. So is a sum that contains it on the way there, or that feeds a bit
-// operator directly.
+// operator directly, and so is h = h * 31 + c.
 func findExactArithmetic(chunk *syntax.Chunk) map[*syntax.Binary]bool {
 	search := exactSearch{exact: map[*syntax.Binary]bool{}, feeding: map[*syntax.Local]bool{}}
 	var assignments []*syntax.Assign
@@ -39,7 +39,7 @@ func findExactArithmetic(chunk *syntax.Chunk) map[*syntax.Binary]bool {
 	}
 	for _, s := range assignments {
 		for i, target := range s.Targets[:min(len(s.Targets), len(s.Values))] {
-			if name, ok := target.(*syntax.Name); ok && feeding[name.Local] {
+			if name, ok := target.(*syntax.Name); ok && (feeding[name.Local] || accumulates(name, s.Values[i])) {
 				search.feed(s.Values[i], false)
 			}
 		}
@@ -73,6 +73,21 @@ func (s *exactSearch) feed(e syntax.Expr, sums bool) bool {
 		}
 	}
 	return false
+}
+
+// accumulates reports whether a variable is assigned the step of a hash or of a parsed number: h * 31 + c.
+func accumulates(target *syntax.Name, value syntax.Expr) bool {
+	sum, ok := withoutParens(value).(*syntax.Binary)
+	if !ok || sum.Op != syntax.Add || target.Local != nil && isFloat(target.Local.Value) {
+		return false
+	}
+	scales := func(variable, factor syntax.Expr) bool {
+		name, isName := variable.(*syntax.Name)
+		_, isInteger := initializer(factor).(*syntax.Integer)
+		return isName && isInteger && name.Name == target.Name
+	}
+	product, ok := withoutParens(sum.Left).(*syntax.Binary)
+	return ok && product.Op == syntax.Mul && (scales(product.Left, product.Right) || scales(product.Right, product.Left))
 }
 
 // initializer looks through a local that keeps the value it was declared with.

@@ -7,10 +7,7 @@ import (
 	"luanet/luabind/internal/vm"
 )
 
-// crowdedTemporaries is where nested operator calls stop holding a register each for their function.
-const crowdedTemporaries = 12
-
-// arithmetic maps an operator to its function and, if the VM has one, its instruction.
+// arithmetic maps an operator to its number in package vm and, if the VM has one, its instruction.
 var arithmetic = [...]struct {
 	op     vm.Op
 	opcode int
@@ -30,19 +27,17 @@ var arithmetic = [...]struct {
 }
 
 func (f *function) unaryInto(e *syntax.Unary, to int) {
-	switch e.Op {
-	case syntax.Length:
-		f.callOperator(vm.OpLen, to, e.Line, e.Operand)
+	operand := f.register(e.Operand)
+	f.line = e.Line
+	switch name := f.describe(e.Operand); e.Op {
+	case syntax.Length: // the VM's LEN sees only a short list
+		f.name(f.formula(vm.FormulaLength, to, operand, 0), name)
 	case syntax.BitNot:
-		f.callOperator(vm.BNot.Function(), to, e.Line, e.Operand)
-	case syntax.Not:
-		operand := f.register(e.Operand)
-		f.line = e.Line
-		f.emit(lua.OP_NOT, to, operand, 0)
+		f.name(f.formula(vm.BNot.FormulaOpcode(), to, operand, operand), name)
+	case syntax.Neg:
+		f.name(f.emit(lua.OP_UNM, to, operand, 0), name)
 	default:
-		operand := f.register(e.Operand)
-		f.line = e.Line
-		f.name(f.emit(lua.OP_UNM, to, operand, 0), f.describe(e.Operand))
+		f.emit(lua.OP_NOT, to, operand, 0)
 	}
 }
 
@@ -54,78 +49,66 @@ func (f *function) binaryInto(e *syntax.Binary, to int) {
 		f.comparisonInto(e, to)
 	case e.Op == syntax.Concat:
 		f.concatInto(e, to)
-	case f.fitsInstruction(e):
-		left := f.operand(e.Left)
-		right := f.operand(e.Right)
-		f.line = e.OpLine
-		f.name(f.emit(arithmetic[e.Op].opcode, to, left, right), f.describe(e.Left), f.describe(e.Right))
 	default:
-		f.callBinary(e, to)
+		f.arithmeticInto(e, to)
 	}
 }
 
-// fitsInstruction reports whether the VM's own arithmetic gives Lua's result.
+func (f *function) arithmeticInto(e *syntax.Binary, to int) {
+	left := f.operand(e.Left)
+	right := f.operand(e.Right)
+	f.line = e.OpLine
+	var pc int
+	if f.fitsInstruction(e) {
+		pc = f.emit(arithmetic[e.Op].opcode, to, left, right)
+	} else {
+		pc = f.formula(arithmetic[e.Op].op.FormulaOpcode(), to, left, right)
+	}
+	f.name(pc, f.describe(e.Left), f.describe(e.Right))
+}
+
+// fitsInstruction reports whether the VM's own arithmetic serves. Its MOD is for floats only: on
+// integers it is slow, and does not raise for a divisor of 0.
 func (f *function) fitsInstruction(e *syntax.Binary) bool {
-	if e.Op == syntax.Mod && !hasFloatOperand(e) { // the VM would not raise for a divisor of 0
-		divisor, known := asFloat(f.fold(e.Right))
-		return known && divisor != 0
+	if e.Op == syntax.Mod {
+		return hasFloatOperand(e)
 	}
 	return arithmetic[e.Op].opcode != 0 && !f.unit.exact[e]
 }
 
 func (f *function) concatInto(e *syntax.Binary, to int) {
-	parts, line := []syntax.Expr{e.Left}, e.OpLine
-	for {
-		next, ok := e.Right.(*syntax.Binary)
-		if !ok || next.Op != syntax.Concat {
-			break
+	f.line = e.Line
+	base := f.pushConstant(vm.OpConcat)
+	var names []description
+	line := e.OpLine
+	for rest := syntax.Expr(e); rest != nil; {
+		part := rest
+		if pair, ok := rest.(*syntax.Binary); ok && pair.Op == syntax.Concat {
+			part, rest = pair.Left, pair.Right
+		} else {
+			rest = nil
 		}
-		e, parts = next, append(parts, next.Left)
+		f.push(part)
+		names = append(names, f.describe(part))
 	}
-	f.callOperator(vm.OpConcat, to, line, append(parts, e.Right)...)
-}
-
-func (f *function) callOperator(operator lua.LValue, to, line int, args ...syntax.Expr) {
-	f.line = args[0].Where().Line
-	base := f.pushConstant(operator)
-	for _, e := range args {
-		f.push(e)
-	}
-	f.finishOperator(base, to, line, args...)
-}
-
-func (f *function) finishOperator(base, to, line int, args ...syntax.Expr) {
 	f.line = line
-	pc := f.emit(lua.OP_CALL, base, f.free-base, 2)
-	names := make([]description, len(args))
-	for i, e := range args {
-		names[i] = f.describe(e)
-	}
-	f.name(pc, names...)
+	f.name(f.emit(lua.OP_CALL, base, f.free-base, 2), names...)
 	f.move(to, base)
-	f.release(base)
 }
 
-// callBinary applies an operator through its function.
-func (f *function) callBinary(e *syntax.Binary, to int) {
-	operator := arithmetic[e.Op].op.Function()
-	_, isLocal := f.localRegister(e.Left)
-	// An instruction would read a local on the left only after a call on the right has changed it.
-	mayChange := isLocal && mayBeAssignedByCall(withoutParens(e.Left).(*syntax.Name).Local) && f.fold(e.Right) == nil
-	if !mayChange && f.free-len(f.scope) < crowdedTemporaries {
-		f.callOperator(operator, to, e.OpLine, e.Left, e.Right)
-		return
+// formula emits an operator for vm.OpFormula to apply. Operators in a row share one call, which
+// sits above all the registers that they use.
+func (f *function) formula(opcode, to, left, right int) int {
+	base := max(f.free, to+1)
+	f.use(base)
+	if f.formulaEnd != len(f.code) || f.formulaEnd == 0 || f.lines[f.formulaEnd-1] != f.line {
+		f.formulaStart = f.emitBx(lua.OP_LOADK, base, f.constant(vm.OpFormula))
+		f.emit(lua.OP_CALL, base, 1, 1)
+	} else {
+		f.raiseRegister(f.formulaStart, base)
+		f.raiseRegister(f.formulaStart+1, base)
 	}
-	base := f.free
-	left := f.register(e.Left)
-	right := f.register(e.Right)
-	f.release(base)
-	f.reserve(3)
-	f.line = e.OpLine
-	f.move(base+2, right)
-	f.move(base+1, left)
-	f.loadConstant(base, operator)
-	f.finishOperator(base, to, e.OpLine, e.Left, e.Right)
+	pc := f.emit(opcode, to, left, right)
+	f.formulaEnd = pc + 1
+	return pc
 }
-
-func mayBeAssignedByCall(local *syntax.Local) bool { return local.Captured && local.Assigned }

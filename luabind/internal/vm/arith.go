@@ -52,7 +52,11 @@ func Arith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
 		if result, ok := ArithNumbers(L, op, x, y); ok {
 			return result
 		}
-		Raise(L, "number has no integer representation")
+		slot := 0
+		if _, whole := ToInteger(x); whole {
+			slot = 1
+		}
+		operandFault(L, "number", slot, " has no integer representation")
 	}
 	action := "perform arithmetic on"
 	if op >= BAnd {
@@ -179,6 +183,5 @@ func init() {
 	}
 }
 
-// Function returns the Operator that applies op to its arguments. It also serves
-// as the string metatable's handler for op.
+// Function returns the Operator that applies op to its arguments: the string metatable's handler for op.
 func (op Op) Function() lua.LValue { return arithHandlers[op] }

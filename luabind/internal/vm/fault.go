@@ -58,13 +58,18 @@ func fault(L *lua.LState) {
 // operandError raises "attempt to <action> a T value", and names the operand in
 // that slot of the running instruction. Inside a library function, it has neither name nor position.
 func operandError(L *lua.LState, action string, value lua.LValue, slot int) {
+	operandFault(L, fmt.Sprintf("attempt to %s a %s value", action, ObjectTypeName(L, value)), slot, "")
+}
+
+// operandFault raises a message that has the name of an operand between two texts.
+func operandFault(L *lua.LState, before string, slot int, after string) {
 	frame, name := CurrentFrame(L).visible(), ""
 	if frame != nil && !frame.Fn.IsG {
 		if operand, ok := ProtoOf(frame.Fn.Proto).operand(frame.Pc-1, slot); ok {
 			name = fmt.Sprintf(" (%s '%s')", operand.Kind, operand.Name)
 		}
 	}
-	Throw(lua.LString(fmt.Sprintf("%sattempt to %s a %s value%s", frame.Where(), action, ObjectTypeName(L, value), name)))
+	Throw(lua.LString(frame.Where() + before + name + after))
 }
 
 func (s *state) explainIndex(object lua.LValue, event string) {

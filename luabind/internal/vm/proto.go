@@ -99,9 +99,11 @@ func (i instruction) c() int    { return int(i>>9) & 0x1ff }
 func (i instruction) jump() int { return int(i&0x3ffff) - 0x1ffff }
 
 // operand reads a register or a constant of the running Lua function.
-func (s *state) operand(index int) lua.LValue {
+func (s *state) operand(index int) lua.LValue { return s.operandOf(s.currentFrame, index) }
+
+func (s *state) operandOf(frame *Frame, index int) lua.LValue {
 	if index&constantBit != 0 {
-		return s.currentFrame.Fn.Proto.Constants[index&^constantBit]
+		return frame.Fn.Proto.Constants[index&^constantBit]
 	}
-	return s.registers.array[s.currentFrame.LocalBase+index]
+	return s.registers.array[frame.LocalBase+index]
 }

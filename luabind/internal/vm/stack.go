@@ -70,6 +70,9 @@ func (f *Frame) Name() (kind, name string) {
 		return "", ""
 	}
 	if caller.hidden() && caller.Parent != nil {
+		if user := caller.Parent; FunctionName(caller.Fn) == formulaName {
+			return "metamethod", formulaEvent(instruction(user.Fn.Proto.Code[user.Pc-1]))
+		}
 		return "metamethod", FunctionName(caller.Fn)
 	}
 	if caller.Fn.IsG || caller.Pc == 0 {
