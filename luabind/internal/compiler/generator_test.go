@@ -33,7 +33,7 @@ type generator struct {
 	scope    []variable
 	names    int
 	budget   int // statements left
-	inLoop   bool
+	mayBreak bool
 	inVararg bool
 	labels   []string // that a goto may jump forward to
 }
@@ -176,13 +176,13 @@ func (g *generator) function(depth int) string {
 	outer := *g
 	first, second := g.newName("p"), g.newName("p")
 	g.scope = append(slices.Clip(g.scope), variable{name: first}, variable{name: second})
-	g.inLoop, g.inVararg, g.labels = false, g.IntN(2) == 0, nil
+	g.mayBreak, g.inVararg, g.labels = false, g.IntN(2) == 0, nil
 	params := first + ", " + second
 	if g.inVararg {
 		params += ", ..."
 	}
 	body := g.statements(g.IntN(4), depth) + g.expand(2, "return $i", "return $i, $i, $I", "return $F($i, $i, $m)", "return $I")
-	g.scope, g.inLoop, g.inVararg, g.labels = outer.scope, outer.inLoop, outer.inVararg, outer.labels
+	g.scope, g.mayBreak, g.inVararg, g.labels = outer.scope, outer.mayBreak, outer.inVararg, outer.labels
 	return fmt.Sprintf("(%s)\nif spent() then return 0 end\n%s\nend", params, body)
 }
 
@@ -227,10 +227,14 @@ func (g *generator) block(depth int, declared ...variable) string {
 }
 
 func (g *generator) loopBody(depth int, declared ...variable) string {
+	return g.body(true, depth, declared...)
+}
+
+func (g *generator) body(mayBreak bool, depth int, declared ...variable) string {
 	outer, next := *g, g.newName("next")
-	g.inLoop, g.labels = true, append(slices.Clip(g.labels), next)
+	g.mayBreak, g.labels = mayBreak, append(slices.Clip(g.labels), next)
 	body := g.block(depth, declared...)
-	g.inLoop, g.labels = outer.inLoop, outer.labels
+	g.mayBreak, g.labels = outer.mayBreak, outer.labels
 	return body + "::" + next + "::\n"
 }
 
@@ -247,7 +251,9 @@ func (g *generator) compound(depth int) string {
 		return "for " + name + " = " + limits + " do" + g.loopBody(depth, variable{name: name}) + "end"
 	case 3:
 		values := g.expand(2, "upto($i % 4)", "upto(2, guard($s))", "ipairs{ $i, $i }")
-		return "for " + name + ", " + other + " in " + values + " do" + g.loopBody(depth, counter, variable{name: other}) + "end"
+		// Lua 5.4.4 itself may miss the closing value on a break.
+		mayBreak := !strings.Contains(values, "guard")
+		return "for " + name + ", " + other + " in " + values + " do" + g.body(mayBreak, depth, counter, variable{name: other}) + "end"
 	case 4:
 		return fmt.Sprintf("local %s = 0 while %[1]s < 3 and %s do %[1]s = %[1]s + 1%[3]send", name, g.expression(anything, 2), g.loopBody(depth, counter))
 	case 5:
@@ -272,8 +278,11 @@ func (g *generator) simple(depth int) string {
 		return g.expand(1, "local _ <close> = guard($s)", "local _ <close> = nil", "do local _ENV = { g1 = $n } g2 = g1 end")
 	case 8:
 		jumps := []string{"return $i", "return $F($i, $i)"}
-		if g.inLoop {
-			jumps = append(jumps, "break", "break", "goto "+g.choose(g.labels...), "goto "+g.choose(g.labels...))
+		if g.mayBreak {
+			jumps = append(jumps, "break", "break")
+		}
+		if len(g.labels) > 0 {
+			jumps = append(jumps, "goto "+g.choose(g.labels...), "goto "+g.choose(g.labels...))
 		} else if g.IntN(3) > 0 {
 			break
 		}
