@@ -6,6 +6,8 @@
 package compiler
 
 import (
+	"strings"
+
 	"luanet/luabind/internal/syntax"
 	"luanet/luabind/internal/vm"
 )
@@ -37,18 +39,34 @@ type unit struct {
 	constants map[*syntax.Local]literal // <const> locals that need no register
 	folded    map[*syntax.Binary]literal
 	exact     map[*syntax.Binary]bool // see findExactArithmetic
+	floats    floats
 	shapes    map[string]*vm.Light
+	texts     map[string]string
 }
 
 func newUnit(chunk *syntax.Chunk) *unit {
+	known := floats{}
 	return &unit{
 		chunk:     chunk,
 		shortName: vm.ShortSource(chunk.Name),
 		constants: map[*syntax.Local]literal{},
 		folded:    map[*syntax.Binary]literal{},
-		exact:     findExactArithmetic(chunk),
+		exact:     findExactArithmetic(chunk, known),
+		floats:    known,
+		texts:     map[string]string{},
 		shapes:    map[string]*vm.Light{},
 	}
+}
+
+// intern returns the one copy of a text. A name in the tree is a slice of the source, all of which
+// it would keep in memory.
+func (u *unit) intern(text string) string {
+	kept, ok := u.texts[text]
+	if !ok {
+		kept = strings.Clone(text)
+		u.texts[kept] = kept
+	}
+	return kept
 }
 
 func (u *unit) compile() (proto *vm.Proto, err error) {

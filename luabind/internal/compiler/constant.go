@@ -49,6 +49,9 @@ func (f *function) constant(value lua.LValue) int {
 	case maxConstants:
 		f.failLimit("constants", maxConstants)
 	}
+	if text, ok := value.(lua.LString); ok {
+		value = lua.LString(f.unit.intern(string(text)))
+	}
 	f.constantIndex[key] = len(f.constants)
 	f.constants = append(f.constants, value)
 	return len(f.constants) - 1

@@ -10,8 +10,8 @@ const largeFactor = 1000
 // wide. A product is exact if it has a large literal factor, or if it feeds a bit operator, % or //,
 // directly or through a local. So is a sum that contains it on the way there, or that feeds a bit
 // operator directly, and so is h = h * 31 + c.
-func findExactArithmetic(chunk *syntax.Chunk) map[*syntax.Binary]bool {
-	search := exactSearch{exact: map[*syntax.Binary]bool{}, feeding: map[*syntax.Local]bool{}}
+func findExactArithmetic(chunk *syntax.Chunk, known floats) map[*syntax.Binary]bool {
+	search := exactSearch{floats: known, exact: map[*syntax.Binary]bool{}, feeding: map[*syntax.Local]bool{}}
 	var assignments []*syntax.Assign
 	syntax.Walk(chunk.Main, func(n syntax.Node) bool {
 		switch n := n.(type) {
@@ -25,7 +25,7 @@ func findExactArithmetic(chunk *syntax.Chunk) map[*syntax.Binary]bool {
 			if n.Op.IsBitwise() || n.Op == syntax.Mod || n.Op == syntax.FloorDiv {
 				search.feed(n.Left, n.Op.IsBitwise())
 				search.feed(n.Right, n.Op.IsBitwise() && n.Op != syntax.ShiftLeft && n.Op != syntax.ShiftRight)
-			} else if n.Op == syntax.Mul && (isLargeFactor(n.Left) || isLargeFactor(n.Right)) && !hasFloatOperand(n) {
+			} else if n.Op == syntax.Mul && (isLargeFactor(n.Left) || isLargeFactor(n.Right)) && !known.hasOperand(n) {
 				search.exact[n] = true
 			}
 		}
@@ -39,7 +39,7 @@ func findExactArithmetic(chunk *syntax.Chunk) map[*syntax.Binary]bool {
 	}
 	for _, s := range assignments {
 		for i, target := range s.Targets[:min(len(s.Targets), len(s.Values))] {
-			if name, ok := target.(*syntax.Name); ok && (feeding[name.Local] || accumulates(name, s.Values[i])) {
+			if name, ok := target.(*syntax.Name); ok && (feeding[name.Local] || search.accumulates(name, s.Values[i])) {
 				search.feed(s.Values[i], false)
 			}
 		}
@@ -48,6 +48,7 @@ func findExactArithmetic(chunk *syntax.Chunk) map[*syntax.Binary]bool {
 }
 
 type exactSearch struct {
+	floats  floats
 	exact   map[*syntax.Binary]bool
 	feeding map[*syntax.Local]bool // locals whose value feeds such an operator
 }
@@ -63,7 +64,7 @@ func (s *exactSearch) feed(e syntax.Expr, sums bool) bool {
 	case *syntax.Unary:
 		return e.Op == syntax.Neg && s.feed(e.Operand, sums)
 	case *syntax.Binary:
-		if e.Op != syntax.Add && e.Op != syntax.Sub && e.Op != syntax.Mul || hasFloatOperand(e) {
+		if e.Op != syntax.Add && e.Op != syntax.Sub && e.Op != syntax.Mul || s.floats.hasOperand(e) {
 			return false
 		}
 		left, right := s.feed(e.Left, sums), s.feed(e.Right, sums)
@@ -76,9 +77,9 @@ func (s *exactSearch) feed(e syntax.Expr, sums bool) bool {
 }
 
 // accumulates reports whether a variable is assigned the step of a hash or of a parsed number: h * 31 + c.
-func accumulates(target *syntax.Name, value syntax.Expr) bool {
+func (s *exactSearch) accumulates(target *syntax.Name, value syntax.Expr) bool {
 	sum, ok := withoutParens(value).(*syntax.Binary)
-	if !ok || sum.Op != syntax.Add || target.Local != nil && isFloat(target.Local.Value) {
+	if !ok || sum.Op != syntax.Add || target.Local != nil && s.floats.is(target.Local.Value) {
 		return false
 	}
 	scales := func(variable, factor syntax.Expr) bool {
@@ -115,15 +116,24 @@ func isLargeFactor(e syntax.Expr) bool {
 	return false
 }
 
-func hasFloatOperand(e *syntax.Binary) bool { return isFloat(e.Left) || isFloat(e.Right) }
+// floats remembers which operations are sure to give a float, and so never wrap around.
+type floats map[*syntax.Binary]bool
 
-// isFloat reports whether Lua is sure to give a float, which never wraps around.
-func isFloat(e syntax.Expr) bool {
+func (known floats) hasOperand(e *syntax.Binary) bool { return known.is(e.Right) || known.is(e.Left) }
+
+func (known floats) is(e syntax.Expr) bool {
 	switch e := initializer(e).(type) {
 	case *syntax.Float:
 		return true
+	case *syntax.Unary:
+		return e.Op == syntax.Neg && known.is(e.Operand)
 	case *syntax.Binary:
-		return e.Op == syntax.Div || e.Op == syntax.Pow
+		isFloat, seen := known[e]
+		if !seen {
+			isFloat = e.Op == syntax.Div || e.Op == syntax.Pow || e.Op >= syntax.Add && known.hasOperand(e)
+			known[e] = isFloat
+		}
+		return isFloat
 	}
 	return false
 }

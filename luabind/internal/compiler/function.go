@@ -86,7 +86,7 @@ func (f *function) proto() *vm.Proto {
 		p.IsVarArg = lua.VarArgIsVarArg
 	}
 	for _, local := range f.upvalues {
-		p.DbgUpvalues = append(p.DbgUpvalues, local.Name)
+		p.DbgUpvalues = append(p.DbgUpvalues, f.unit.intern(local.Name))
 	}
 	if f.unit.keepsTree {
 		p.Origin = f.node

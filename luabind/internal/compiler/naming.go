@@ -50,7 +50,7 @@ func (f *function) describe(e syntax.Expr) description {
 func (f *function) name(pc int, operands ...description) {
 	for slot, operand := range operands {
 		if operand.known {
-			f.operands = append(f.operands, vm.Operand{Pc: int32(pc), Slot: uint8(slot), Kind: operand.kind, Name: operand.name})
+			f.operands = append(f.operands, vm.Operand{Pc: int32(pc), Slot: uint8(slot), Kind: operand.kind, Name: f.unit.intern(operand.name)})
 		}
 	}
 }

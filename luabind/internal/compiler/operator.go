@@ -71,7 +71,7 @@ func (f *function) arithmeticInto(e *syntax.Binary, to int) {
 // integers it is slow, and does not raise for a divisor of 0.
 func (f *function) fitsInstruction(e *syntax.Binary) bool {
 	if e.Op == syntax.Mod {
-		return hasFloatOperand(e)
+		return f.unit.floats.hasOperand(e)
 	}
 	return arithmetic[e.Op].opcode != 0 && !f.unit.exact[e]
 }

@@ -24,7 +24,7 @@ func (f *function) declare(locals ...*syntax.Local) {
 		register := len(f.scope)
 		f.registers[local], f.depths[local] = register, register+1
 		f.scope = append(f.scope, variable{local: local, debug: len(f.locals)})
-		f.locals = append(f.locals, vm.LocalVar{Name: local.Name, Register: register, StartPc: len(f.code)})
+		f.locals = append(f.locals, vm.LocalVar{Name: f.unit.intern(local.Name), Register: register, StartPc: len(f.code)})
 	}
 	for i, local := range locals {
 		if local.Attribute == syntax.Close {

@@ -81,7 +81,7 @@ func (f *function) shapeOf(e *syntax.Table) *vm.Light {
 		if !ok || slices.Contains(names, name) || strings.Contains(name, "\x00") {
 			return nil
 		}
-		names = append(names, name)
+		names = append(names, f.unit.intern(name))
 	}
 	key := strings.Join(names, "\x00")
 	if f.unit.shapes[key] == nil {
