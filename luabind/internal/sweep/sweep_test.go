@@ -76,6 +76,35 @@ func TestRemovedKeyStaysWhileNextCouldBeGivenIt(t *testing.T) {
 	})
 }
 
+func TestSweepInsideAGoTraversalLosesNoEntry(t *testing.T) {
+	inRuntime(t, func(L *lua.LState, m *Meter, globals *lua.LTable) {
+		sparse := vm.NewTable(0, 0)
+		vm.Append(globals, sparse)
+		var want, got []lua.LValue
+		for _, key := range []func(int) lua.LValue{
+			func(i int) lua.LValue { return lua.LNumber(i) },
+			func(i int) lua.LValue { return lua.LString("k" + strconv.Itoa(i)) },
+		} {
+			for i := 1; i <= 1000; i++ {
+				vm.Set(sparse, key(i), lua.LTrue)
+			}
+			for i := 1; i <= 1000; i++ {
+				if i%100 == 0 {
+					want = append(want, key(i))
+				} else {
+					vm.Set(sparse, key(i), lua.LNil)
+				}
+			}
+		}
+		vm.ForEach(sparse, func(key, _ lua.LValue) {
+			got = append(got, key)
+			m.Run(L)
+		})
+		assert.Equal(t, want, got)
+		assert.Less(t, vm.FootprintOf(sparse).Keys, 100)
+	})
+}
+
 func TestAbandonedCoroutineEnds(t *testing.T) {
 	inRuntime(t, func(L *lua.LState, m *Meter, globals *lua.LTable) {
 		var threads [2]*vm.Thread

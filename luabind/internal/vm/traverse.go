@@ -112,16 +112,24 @@ func (t *table) nextKey(at int) (int, lua.LValue) {
 	return len(t.keys), nil
 }
 
-// ForEach visits t's entries in the order of Next. No Lua code may run meanwhile,
-// and visit may set or clear existing keys only.
+// ForEach visits t's entries in the order of Next. Meanwhile existing keys may be
+// set or cleared, and the sweep may compact t, so visit may call Poll. Keys added are not seen.
 func ForEach(t *lua.LTable, visit func(key, value lua.LValue)) {
 	data := contents(t)
-	for i := 0; i < len(data.array); i++ {
-		if item := data.array[i]; item != lua.LNil {
+	data.settle()
+	keys := data.keys
+	for i := range len(data.array) {
+		var item lua.LValue
+		if i < len(data.array) {
+			item = data.array[i]
+		} else {
+			item = data.hashedInt(int64(i + 1)) // the list has been demoted
+		}
+		if item != lua.LNil {
 			visit(Integer(int64(i+1)), item)
 		}
 	}
-	ForEachHashed(t, visit)
+	data.forKeys(keys, visit)
 }
 
 // Array returns the array part of t in place, with its holes. ForEachHashed gives the rest.
@@ -131,8 +139,17 @@ func Array(t *lua.LTable) []lua.LValue { return contents(t).array }
 func ForEachHashed(t *lua.LTable, visit func(key, value lua.LValue)) {
 	data := contents(t)
 	data.settle()
-	for at, value := data.nextKey(0); value != nil; at, value = data.nextKey(at + 1) {
-		visit(data.keys[at], value)
+	data.forKeys(data.keys, visit)
+}
+
+// forKeys keeps to the order that it is given, since compaction gives the table a new one.
+func (t *table) forKeys(keys []lua.LValue, visit func(key, value lua.LValue)) {
+	for at := 0; at < len(keys); at++ {
+		if skipped, ok := keys[at].(gap); ok {
+			at += max(int(skipped), 1) - 1
+		} else if value := t.hashed(keys[at]); value != nil {
+			visit(keys[at], value)
+		}
 	}
 }
 
