@@ -97,6 +97,9 @@ func (d *description) addName() {
 	if d.frame != nil {
 		kind, name = d.frame.Name()
 	}
+	if kind == "metamethod" && name == hookCallerName {
+		kind, name = "hook", "?"
+	}
 	if d.setText("namewhat", kind); kind != "" {
 		d.setText("name", name)
 	}

@@ -42,6 +42,9 @@ func debugSetHook(L *lua.LState) int {
 		h.calls, h.returns, h.lines = strings.Contains(mask, "c"), strings.Contains(mask, "r"), strings.Contains(mask, "l")
 	}
 	if !h.calls && !h.returns && !h.lines && h.interval == 0 {
+		if old := hs.byThread[thread]; old != nil {
+			old.calls, old.returns, old.lines = false, false, false // for the events of this very step
+		}
 		delete(hs.byThread, thread)
 		hs.stopIfIdle()
 		return 0
@@ -136,11 +139,42 @@ func (h *hook) step(L *lua.LState) {
 	if h.returns && op == lua.OP_RETURN {
 		h.call(L, "return", lua.LNil)
 	}
+	if (h.calls || h.returns) && (op == lua.OP_CALL || op == lua.OP_TAILCALL) {
+		callee := &vm.ThreadOf(L).Registers()[frame.LocalBase+int(proto.Code[pc]>>18&0xff)]
+		if fn, ok := (*callee).(*lua.LFunction); ok && fn.IsG {
+			*callee = h.standIn(fn)
+		}
+	}
 }
+
+// standIn reports the call and return of a Go function, which has no instructions to step through.
+func (h *hook) standIn(fn *lua.LFunction) *lua.LFunction {
+	return vm.Closure("", func(L *lua.LState) int {
+		frame := vm.CurrentFrame(L)
+		frame.Fn = fn
+		visible := vm.ThreadOf(L).Frame(0) == frame
+		if visible && h.calls {
+			h.call(L, "call", lua.LNil)
+		}
+		results := fn.GFunction(L)
+		if visible && h.returns {
+			h.call(L, "return", lua.LNil)
+		}
+		return results
+	}, fn)
+}
+
+const hookCallerName = "hook"
+
+// hookCaller keeps a hook from being named after the instruction that it interrupts.
+var hookCaller = vm.Operator(hookCallerName, func(L *lua.LState) int {
+	vm.Call(L, 2, 0)
+	return 0
+})
 
 func (h *hook) call(L *lua.LState, event string, line lua.LValue) {
 	h.running = true
 	defer func() { h.running = false }()
-	vm.Return(L, h.fn, lua.LString(event), line)
-	vm.Call(L, 2, 0)
+	vm.Return(L, hookCaller, h.fn, lua.LString(event), line)
+	vm.Call(L, 3, 0)
 }

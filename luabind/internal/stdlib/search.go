@@ -21,12 +21,12 @@ type search struct {
 	match pattern.Span
 }
 
-// maxPattern keeps the compiled form of a pattern under about 150 MB.
-const maxPattern = 4 << 20
+// maxPattern keeps the compiled form of a pattern under about 100 MB.
+const maxPattern = 1 << 20
 
 func compilePattern(L *lua.LState, source string) *pattern.Pattern {
 	if len(source) > maxPattern {
-		vm.Raise(L, "pattern too complex (longer than 4 MiB)")
+		vm.Raise(L, "pattern too complex (longer than 1 MiB)")
 	}
 	return stateOf(L).options.patterns.Compile(source)
 }

@@ -34,17 +34,19 @@ type step struct {
 	// final marks a greedy step after which giving bytes back cannot help.
 	final bool
 	set   *byteSet
+	next  *step // after a repetition, what must take the next byte, or nil
 	text  string
 }
 
 // A Pattern is a list of steps. It never changes, so services share it.
 type Pattern struct {
-	source    string
-	steps     []step
-	anchored  bool
-	captures  int
-	positions uint32 // a bit for each () capture
-	lead      *step  // what every match starts with, or nil
+	source     string
+	steps      []step
+	anchored   bool
+	captures   int
+	positions  uint32 // a bit for each () capture
+	unfinished uint32 // and for each that is never closed
+	lead       *step  // what every match starts with, or nil
 }
 
 // Anchored reports whether the pattern starts with ^.
@@ -80,8 +82,8 @@ func Compile(source string) *Pattern {
 	for c.rest != "" {
 		c.next()
 	}
-	if len(c.open) > 0 {
-		c.fail("unfinished capture")
+	for _, index := range c.open {
+		c.unfinished |= 1 << index
 	}
 	c.flush()
 	c.analyse()
@@ -102,7 +104,6 @@ func (c *compiler) add(s step, size int) {
 
 func (c *compiler) fail(complaint string) {
 	c.add(step{kind: malformed, text: complaint}, len(c.rest))
-	c.open = nil
 }
 
 func (c *compiler) next() {
@@ -206,9 +207,9 @@ func (c *compiler) repeatable(set *byteSet, size int) {
 func (p *Pattern) analyse() {
 	p.lead = required(p.steps)
 	for i := range p.steps {
-		if s := &p.steps[i]; s.kind == greedy {
-			next := required(p.steps[i+1:])
-			s.final = next != nil && !next.mayStartIn(s.set)
+		if s := &p.steps[i]; s.kind == greedy || s.kind == lazy {
+			s.next = required(p.steps[i+1:])
+			s.final = s.next != nil && !s.next.mayStartIn(s.set)
 		}
 	}
 }

@@ -33,7 +33,12 @@ type Matcher struct {
 }
 
 // Capture returns capture i of the last match.
-func (m *Matcher) Capture(i int) Span { return m.captures[i] }
+func (m *Matcher) Capture(i int) Span {
+	if m.Pattern.unfinished>>i&1 != 0 {
+		m.Caller.Fail("unfinished capture")
+	}
+	return m.captures[i]
+}
 
 // Find returns the first match that starts at or after from; exactly there, if the pattern is anchored.
 func (m *Matcher) Find(from int) (Span, bool) {
@@ -108,12 +113,18 @@ func (m *Matcher) run(steps []step, at, choices int) int {
 				at = longest
 			}
 			for ; longest > at; longest-- {
+				if m.rulesOut(s.next, longest) {
+					continue
+				}
 				if end := m.run(rest, longest, choices+1); end != noMatch {
 					return end
 				}
 			}
 		case lazy:
 			for ; m.holds(s.set, at); at++ {
+				if m.rulesOut(s.next, at) {
+					continue
+				}
 				if end := m.run(rest, at, choices+1); end != noMatch {
 					return end
 				}
@@ -129,6 +140,18 @@ func (m *Matcher) run(steps []step, at, choices int) int {
 		}
 	}
 	return at
+}
+
+// rulesOut spares a repetition the attempts that would fail on their first byte.
+func (m *Matcher) rulesOut(next *step, at int) bool {
+	m.work++
+	switch {
+	case next == nil:
+		return false
+	case next.kind == literal:
+		return at == len(m.Subject) || m.Subject[at] != next.text[0]
+	}
+	return !m.holds(next.set, at)
 }
 
 func (m *Matcher) runOf(set *byteSet, start int) int {
