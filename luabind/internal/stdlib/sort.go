@@ -16,6 +16,8 @@ type sorter struct {
 	list
 	items       []lua.LValue   // the list in place, or nil to go through its metamethods
 	order       *lua.LFunction // nil means <
+	shortcut    vm.Order
+	hasShortcut bool
 	comparisons int
 }
 
@@ -29,6 +31,9 @@ func tableSort(L *lua.LState) int {
 		vm.ArgError(L, 1, "array too big")
 	}
 	s.order, s.items = vm.Opt(L, 2, vm.CheckFunction, nil), s.span(1, length)
+	if s.hasShortcut = s.order == nil; !s.hasShortcut {
+		s.shortcut, s.hasShortcut = vm.OrderOf(L, s.order)
+	}
 	s.sort(1, length, 2*bits.Len64(uint64(length)))
 	return 0
 }
@@ -53,13 +58,13 @@ func (s *sorter) swap(i, j int64) {
 func (s *sorter) less(a, b lua.LValue) bool {
 	s.comparisons++
 	pollAt(s.L, s.comparisons)
+	if s.hasShortcut {
+		if less, known := s.shortcut.Less(a, b); known {
+			return less
+		}
+	}
 	if s.order != nil {
 		return lua.LVAsBool(vm.Apply(s.L, s.order, a, b))
-	}
-	if x, ok := a.(lua.LNumber); ok {
-		if y, ok := b.(lua.LNumber); ok {
-			return x < y
-		}
 	}
 	return vm.Less(s.L, a, b)
 }
