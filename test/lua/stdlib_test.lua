@@ -75,6 +75,13 @@ do -- a simple order still meets metamethods and errors
 	fails("attempt to compare", table.sort, { { rank = 1 }, {} }, function(a, b) return a.rank < b.rank end)
 end
 
+do -- arithmetic on strings
+	local function add(a, b) return a + b end
+	same("26", add("0x10", " 1e1 "))
+	fails("attempt to add a 'string' with a 'number'", add, "ten", 1)
+	fails("attempt to add a 'nil' with a 'string'", add, nil, "1")
+end
+
 do -- dumps
 	local dump = string.dump(function(a) return a * 2 end)
 	same("42", load(dump, "dump", "b")(21))

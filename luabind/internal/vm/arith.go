@@ -61,6 +61,8 @@ func Arith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
 	action := "perform arithmetic on"
 	if op >= BAnd {
 		action = "perform bitwise operation on"
+	} else if a.Type() == lua.LTString || b.Type() == lua.LTString {
+		Raise(L, "attempt to %s a '%s' with a '%s'", op.Event()[2:], TypeName(a), TypeName(b))
 	}
 	if numericA {
 		operandError(L, action, b, 1)
