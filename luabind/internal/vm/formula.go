@@ -13,26 +13,64 @@ const (
 
 const formulaName = "formula"
 
-// FormulaOpcode returns the opcode that stands for op after a call of OpFormula.
+// FormulaOpcode returns the opcode that stands for op, which is not Div or Pow, after a call of OpFormula.
 func (op Op) FormulaOpcode() int { return firstFormulaOpcode + int(op) }
 
 // OpFormula() applies the operators that follow its call, and steps its caller over them.
 var OpFormula = Operator(formulaName, func(L *lua.LState) int {
 	s := stateOf(L)
 	caller := s.currentFrame.Parent
-	code := caller.Fn.Proto.Code
-	for word := instruction(code[caller.Pc]); word.op() >= firstFormulaOpcode; word = instruction(code[caller.Pc]) {
+	proto := caller.Fn.Proto
+	word := instruction(proto.Code[caller.Pc])
+	for ; word.op() >= firstFormulaOpcode; word = instruction(proto.Code[caller.Pc]) {
 		caller.Pc++ // first, so that an error has this word's line and names
 		var result lua.LValue
 		if left := s.operandOf(caller, word.b()); word.op() == FormulaLength {
-			result = Len(L, left)
+			result = quickLen(L, left)
 		} else {
-			result = Arith(L, Op(word.op()-firstFormulaOpcode), left, s.operandOf(caller, word.c()))
+			result = quickArith(L, Op(word.op()-firstFormulaOpcode), left, s.operandOf(caller, word.c()))
 		}
 		s.registers.array[caller.LocalBase+word.a()] = result
 	}
+	if word.op() == lua.OP_SETTABLE && s.storeInLongList(caller, word) {
+		caller.Pc++
+	}
 	return 0
 })
+
+// quickLen is Len, with the common case first.
+func quickLen(L *lua.LState, v lua.LValue) lua.LValue {
+	if t, ok := v.(*lua.LTable); ok && TableMetatable(t) == nil {
+		return Number(L, float64(RawLen(t)))
+	}
+	return Len(L, v)
+}
+
+// quickArith is Arith, with the common case first.
+func quickArith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
+	x, smallA := a.(lua.LNumber)
+	y, smallB := b.(lua.LNumber)
+	if smallA && smallB && -WideLimit < x && x < WideLimit && -WideLimit < y && y < WideLimit {
+		if i, j := int64(x), int64(y); lua.LNumber(i) == x && lua.LNumber(j) == y && j != 0 {
+			return boxInteger(L, IntArith(op, i, j))
+		}
+	}
+	return Arith(L, op, a, b)
+}
+
+// storeInLongList does the SETTABLE of list[#list + 1] = v or list[#list] = nil, which the VM
+// would hand to a second Go call, through listMetatable.
+func (s *state) storeInLongList(caller *Frame, inst instruction) bool {
+	list, ok := s.operandOf(caller, inst.a()).(*lua.LTable)
+	if !ok || !tableOf(list).promoted() {
+		return false
+	}
+	index, ok := AsInteger(s.operandOf(caller, inst.b()))
+	if ok {
+		SetInt(list, index, s.operandOf(caller, inst.c()))
+	}
+	return ok
+}
 
 // formulaEvent names the metamethod that a word calls, as debug.getinfo does.
 func formulaEvent(word instruction) string {

@@ -8,6 +8,12 @@ import lua "github.com/yuin/gopher-lua"
 // variable's first value, or nil if the loop makes no pass.
 var OpForStart = Operator("for", func(L *lua.LState) int {
 	s := stateOf(L)
+	control := s.registers.array[s.currentFrame.Base-3:]
+	from, smallFrom := control[0].(lua.LNumber)
+	to, smallTo := control[1].(lua.LNumber)
+	if by, _ := control[2].(lua.LNumber); smallFrom && smallTo && (by > 0 && from <= to || by < 0 && from >= to) {
+		return Return(L, control[0])
+	}
 	counter, limit, step := s.loopControl(s.currentFrame.Base - 3)
 	if !within(L, counter, limit, step) {
 		counter = lua.LNil
