@@ -24,6 +24,15 @@ func (h *hook) Done() <-chan struct{} {
 
 func (rt *Runtime) tick() {
 	s := rt.current.state
+	// Most ticks of a runtime that only amends operators have nothing to do.
+	if rt.amendsOperators && len(rt.steppers) == 0 && rt.untilPoll > 0 {
+		rt.fuel, rt.untilPoll = 0, rt.untilPoll-1
+		switch frame := s.currentFrame; instruction(frame.Fn.Proto.Code[frame.Pc-1]).op() {
+		case lua.OP_EQ, lua.OP_CALL, lua.OP_TAILCALL:
+			s.amendOperator()
+		}
+		return
+	}
 	stepping := rt.amendsOperators || len(rt.steppers) > 0
 	rt.fuel = PollInterval
 	if stepping {
@@ -70,7 +79,7 @@ func (s *state) amendOperator() {
 		}
 	case lua.OP_CALL, lua.OP_TAILCALL:
 		callee := s.operand(inst.a())
-		if callee.Type() == lua.LTFunction {
+		if _, ok := callee.(*lua.LFunction); ok {
 			return
 		}
 		if handler := Metafield(s.lua(), callee, "__call"); handler != lua.LNil && handler.Type() != lua.LTFunction {

@@ -52,7 +52,7 @@ func (t *table) promoted() bool {
 // canPromote reports whether the array may grow past arrayLimit. A table that
 // lacks key 1 is a queue or a map, whose array would only fill with holes.
 func (t *table) canPromote() bool {
-	return len(t.array) >= arrayLimit-1 && t.array[0] != lua.LNil && (t.Metatable == lua.LNil || t.promoted())
+	return len(t.array) >= arrayLimit-1 && !isNil(t.array[0]) && (isNil(t.Metatable) || t.promoted())
 }
 
 // absorb moves the keys that continue the array out of the hash.
@@ -108,7 +108,7 @@ func (t *table) demote() {
 // trim drops the holes at the end of the array, and the memory of a list that has shrunk.
 func (t *table) trim() {
 	length := len(t.array)
-	for length > 0 && t.array[length-1] == lua.LNil {
+	for length > 0 && isNil(t.array[length-1]) {
 		length--
 	}
 	if length == len(t.array) {

@@ -60,6 +60,12 @@ func (t *table) get(key lua.LValue) lua.LValue {
 	return orNil(t.dict[key])
 }
 
+// isNil is v == lua.LNil, without the call that Go makes to compare two interfaces.
+func isNil(v lua.LValue) bool {
+	_, ok := v.(*lua.LNilType)
+	return ok
+}
+
 func orNil(v lua.LValue) lua.LValue {
 	if v == nil {
 		return lua.LNil
@@ -112,7 +118,7 @@ func Set(t *lua.LTable, key, value lua.LValue) {
 // SetString does t[key] = value without metamethods.
 func SetString(t *lua.LTable, key string, value lua.LValue) {
 	data := writable(t)
-	if value == lua.LNil {
+	if isNil(value) {
 		delete(data.strdict, key)
 		return
 	}
@@ -126,7 +132,7 @@ func SetString(t *lua.LTable, key string, value lua.LValue) {
 }
 
 func (t *table) setHashed(key, value lua.LValue) {
-	if value == lua.LNil {
+	if isNil(value) {
 		delete(t.dict, key)
 		return
 	}
@@ -146,17 +152,17 @@ func SetInt(t *lua.LTable, i int64, value lua.LValue) {
 	switch {
 	case uint64(i-1) < uint64(length):
 		data.array[i-1] = value
-		if i == length && value == lua.LNil {
+		if i == length && isNil(value) {
 			data.trim()
 		}
 	case 0 < i && i < arrayLimit:
-		if value != lua.LNil {
+		if !isNil(value) {
 			for range i - length - 1 {
 				data.array = append(data.array, lua.LNil)
 			}
 			data.array = append(data.array, value)
 		}
-	case i == length+1 && value != lua.LNil && data.canPromote() && data.hashedInt(i) == lua.LNil:
+	case i == length+1 && !isNil(value) && data.canPromote() && isNil(data.hashedInt(i)):
 		data.array, data.Metatable = append(data.array, value), listMetatable
 		data.absorb()
 	default:
