@@ -33,28 +33,25 @@ func CompileTree(chunk *syntax.Chunk) (*vm.Proto, error) {
 
 // unit is what the functions of one chunk share while they are compiled.
 type unit struct {
+	Arithmetic
 	chunk     *syntax.Chunk
 	shortName string
 	keepsTree bool
 	constants map[*syntax.Local]literal // <const> locals that need no register
 	folded    map[*syntax.Binary]literal
-	exact     map[*syntax.Binary]bool // see findExactArithmetic
-	floats    floats
 	shapes    map[string]*vm.Light
 	texts     map[string]string
 }
 
 func newUnit(chunk *syntax.Chunk) *unit {
-	known := floats{}
 	return &unit{
-		chunk:     chunk,
-		shortName: vm.ShortSource(chunk.Name),
-		constants: map[*syntax.Local]literal{},
-		folded:    map[*syntax.Binary]literal{},
-		exact:     findExactArithmetic(chunk, known),
-		floats:    known,
-		texts:     map[string]string{},
-		shapes:    map[string]*vm.Light{},
+		chunk:      chunk,
+		shortName:  vm.ShortSource(chunk.Name),
+		constants:  map[*syntax.Local]literal{},
+		folded:     map[*syntax.Binary]literal{},
+		Arithmetic: StudyArithmetic(chunk),
+		texts:      map[string]string{},
+		shapes:     map[string]*vm.Light{},
 	}
 }
 

@@ -5,13 +5,26 @@ import "luanet/luabind/internal/syntax"
 // largeFactor is the least integer literal that makes a product exact: ids are built from such.
 const largeFactor = 1000
 
-// findExactArithmetic picks the products and sums that keep all 64 bits of an integer result. The
+// Arithmetic is what the compiler knows of the numbers in a chunk.
+type Arithmetic struct {
+	exact  map[*syntax.Binary]bool
+	floats floats
+}
+
+// IsExact reports whether a sum or product keeps all 64 bits of an integer result.
+func (a Arithmetic) IsExact(e *syntax.Binary) bool { return a.exact[e] }
+
+// IsFloat reports whether Lua 5.4 is sure to give a float, if it gives a number at all.
+func (a Arithmetic) IsFloat(e syntax.Expr) bool { return a.floats.is(e) }
+
+// StudyArithmetic picks the products and sums that keep all 64 bits of an integer result. The
 // VM's own instructions are faster, but round a result beyond 2^53 unless an operand is already that
 // wide. A product is exact if it has a large literal factor, or if it feeds a bit operator, % or //,
 // directly or through a local. So is a sum that contains it on the way there, or that feeds a bit
 // operator directly, and so is h = h * 31 + c.
-func findExactArithmetic(chunk *syntax.Chunk, known floats) map[*syntax.Binary]bool {
-	search := exactSearch{floats: known, exact: map[*syntax.Binary]bool{}, feeding: map[*syntax.Local]bool{}}
+func StudyArithmetic(chunk *syntax.Chunk) Arithmetic {
+	known := floats{}
+	search := exactSearch{Arithmetic{map[*syntax.Binary]bool{}, known}, map[*syntax.Local]bool{}}
 	var assignments []*syntax.Assign
 	syntax.Walk(chunk.Main, func(n syntax.Node) bool {
 		switch n := n.(type) {
@@ -44,12 +57,11 @@ func findExactArithmetic(chunk *syntax.Chunk, known floats) map[*syntax.Binary]b
 			}
 		}
 	}
-	return search.exact
+	return search.Arithmetic
 }
 
 type exactSearch struct {
-	floats  floats
-	exact   map[*syntax.Binary]bool
+	Arithmetic
 	feeding map[*syntax.Local]bool // locals whose value feeds such an operator
 }
 

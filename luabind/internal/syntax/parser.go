@@ -1,6 +1,9 @@
 package syntax
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const (
 	// maxNesting bounds blocks and expressions inside one another. It is Lua's own limit.
@@ -27,6 +30,9 @@ type parser struct {
 func Parse(source, chunkName string) (chunk *Chunk, err error) {
 	defer Catch(&err)
 	p := &parser{lexer: newLexer(source, chunkName), env: &Local{Name: "_ENV"}}
+	if strings.HasPrefix(source, "\xff\xfe") || strings.HasPrefix(source, "\xfe\xff") {
+		p.fail("the source is in UTF-16; save it as UTF-8")
+	}
 	p.advance()
 	main := &Function{IsVararg: true}
 	p.openFunction(main)

@@ -112,6 +112,11 @@ func TestFileAsEditorsSaveIt(t *testing.T) {
 	assert.Equal(t, syntax.Span{Start: 32, End: 33, Line: 3, EndLine: 3}, at)
 }
 
+func TestUTF16IsNamed(t *testing.T) {
+	_, err := syntax.Parse("\xff\xfex\x00=\x001\x00", "@case.lua")
+	assert.EqualError(t, err, "case.lua:1: the source is in UTF-16; save it as UTF-8")
+}
+
 func TestWalkGivesSpansAndBindings(t *testing.T) {
 	chunk, err := syntax.Parse("local n, m = 0\nfunction M:f()\n\tn = -g(n)\nend", "=case")
 	require.NoError(t, err)
