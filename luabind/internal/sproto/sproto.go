@@ -32,21 +32,20 @@ var library = vm.Library{Name: "sproto.core", Functions: vm.Functions{
 }}
 
 // noMessage is the type of "response nil": present, but with no bytes.
-var noMessage = &vm.Light{Value: (*structType)(nil)}
+var noMessage = pack.Null
 
 func checkSchema(L *lua.LState, n int) *schema { return vm.CheckObject[*schema](L, n, "sproto object") }
 
 // optType returns nil for a protocol's missing message.
 func optType(L *lua.LState, n int) *structType {
-	return vm.Opt(L, n, func(L *lua.LState, n int) *structType { return vm.CheckObject[*structType](L, n, "sproto type") }, nil)
+	if value := vm.Arg(L, n); value == lua.LNil || value == noMessage {
+		return nil
+	}
+	return checkType(L, n)
 }
 
 func checkType(L *lua.LState, n int) *structType {
-	t := optType(L, n)
-	if t == nil {
-		vm.TypeError(L, n, "sproto type")
-	}
-	return t
+	return vm.CheckObject[*structType](L, n, "sproto type")
 }
 
 func (t *structType) lua() lua.LValue {
