@@ -1,0 +1,9 @@
+//go:build darwin || freebsd || netbsd
+
+package lfs
+
+import "syscall"
+
+func otherTimes(stat *syscall.Stat_t) (accessed, changed syscall.Timespec) {
+	return stat.Atimespec, stat.Ctimespec
+}

@@ -1,0 +1,22 @@
+package stdlib
+
+import (
+	"os"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/vm"
+)
+
+// These let other native modules handle files as the io library does.
+
+// CheckFile returns the system's file behind the open Lua file in argument n. It is nil for a standard stream.
+func CheckFile(L *lua.LState, n int) *os.File {
+	return vm.CheckObject[*file](L, n, "FILE*").use(L).handle
+}
+
+// DescribeError words err as C's strerror does.
+func DescribeError(err error) string { return describeError(err) }
+
+// PushError returns nil, a message that begins with subject unless that is empty, and the error's number.
+func PushError(L *lua.LState, subject string, err error) int { return pushError(L, subject, err) }
