@@ -138,3 +138,17 @@ func (a *assembler) relay() {
 	a.aim(over, len(a.code))
 	a.lastRelay = len(a.code)
 }
+
+// shortenJumps aims each jump that lands on another at the final target, if that is in range.
+func (a *assembler) shortenJumps() {
+	const maxHops = 4 // jumps may form a cycle
+	isJump := func(pc int) bool { return int(a.code[pc]>>26) == lua.OP_JMP }
+	target := func(pc int) int { return pc + 1 + int(a.code[pc]&maxBx) - maxJump }
+	for pc := range a.code {
+		for hops := 0; hops < maxHops && isJump(pc) && isJump(target(pc)); hops++ {
+			if final := target(target(pc)); max(final-pc, pc-final) < maxJump {
+				a.aim(pc, final)
+			}
+		}
+	}
+}

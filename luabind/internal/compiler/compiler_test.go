@@ -149,3 +149,14 @@ func BenchmarkDataFile(b *testing.B) {
 		})
 	}
 }
+
+// Whatever parses must compile, or be refused for a limit.
+func FuzzCompile(f *testing.F) {
+	f.Add("local a <const>, b <close> = 1 ::x:: for k, v in f(...) do if k then goto x end return a & v, ... end")
+	f.Add("repeat local t = { x = #t + 1, g() } t[a], a.b = function() return t end until t // 2 or not (a < b)")
+	f.Fuzz(func(t *testing.T, source string) {
+		if _, err := compiler.Compile(source, "=fuzz"); err != nil {
+			require.IsType(t, &syntax.Error{}, err)
+		}
+	})
+}

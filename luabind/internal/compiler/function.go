@@ -64,6 +64,7 @@ func (f *function) compile() *vm.Proto {
 	if f.tooFar {
 		f.fail("control structure too long")
 	}
+	f.shortenJumps()
 	return f.proto()
 }
 

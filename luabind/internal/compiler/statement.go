@@ -21,6 +21,7 @@ func (f *function) statements(b *syntax.Block) {
 		f.line = s.Where().Line
 		f.statement(s)
 		f.release(len(f.scope))
+		f.line = s.Where().EndLine // what follows must not count as a line inside the statement
 	}
 	for _, s := range b.Stats {
 		if s, ok := s.(*syntax.Label); ok {
