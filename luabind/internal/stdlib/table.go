@@ -19,14 +19,18 @@ var tableLibrary = &vm.Library{Name: "table", Functions: vm.Functions{
 type list struct {
 	L      *lua.LState
 	object lua.LValue
-	plain  *lua.LTable // the object, if it is a table with no metatable
+	table  *lua.LTable // the object, if it is a table
+	// These are set for a table that lacks __len, __index or __newindex.
+	rawLength, rawReads, rawWrites bool
 }
 
 func listOf(L *lua.LState, object lua.LValue) list {
-	if t, ok := object.(*lua.LTable); ok && vm.TableMetatable(t) == nil {
-		return list{L, object, t}
+	t, isTable := object.(*lua.LTable)
+	if !isTable || vm.TableMetatable(t) == nil {
+		return list{L, object, t, isTable, isTable, isTable}
 	}
-	return list{L, object, nil}
+	lacks := func(event string) bool { return vm.Metafield(L, t, event) == lua.LNil }
+	return list{L, object, t, lacks("__len"), lacks("__index"), lacks("__newindex")}
 }
 
 // checkList accepts a table, or another value that has the given metamethods.
@@ -45,8 +49,8 @@ func checkList(L *lua.LState, n int, events ...string) list {
 func checkWritableList(L *lua.LState) list { return checkList(L, 1, "__index", "__newindex", "__len") }
 
 func (l *list) length() int64 {
-	if l.plain != nil {
-		return int64(vm.RawLen(l.plain))
+	if l.rawLength {
+		return int64(vm.RawLen(l.table))
 	}
 	length, ok := vm.ToInteger(vm.Len(l.L, l.object))
 	if !ok {
@@ -56,15 +60,17 @@ func (l *list) length() int64 {
 }
 
 func (l *list) get(i int64) lua.LValue {
-	if l.plain != nil {
-		return vm.GetInt(l.plain, i)
+	if l.table != nil {
+		if item := vm.GetInt(l.table, i); l.rawReads || item != lua.LNil {
+			return item
+		}
 	}
 	return vm.Index(l.L, l.object, vm.Integer(i))
 }
 
 func (l *list) set(i int64, value lua.LValue) {
-	if l.plain != nil {
-		vm.SetInt(l.plain, i, value)
+	if l.rawWrites {
+		vm.SetInt(l.table, i, value)
 	} else {
 		vm.SetIndex(l.L, l.object, vm.Integer(i), value)
 	}
@@ -72,10 +78,10 @@ func (l *list) set(i int64, value lua.LValue) {
 
 // span returns count items in place, or nil if they are not all in one writable slice.
 func (l *list) span(first, count int64) []lua.LValue {
-	if l.plain == nil || vm.IsView(l.plain) {
+	if !l.rawReads || !l.rawWrites || vm.IsView(l.table) {
 		return nil
 	}
-	items := vm.Array(l.plain)
+	items := vm.Array(l.table)
 	if first < 1 || count > int64(len(items))-(first-1) {
 		return nil
 	}

@@ -60,6 +60,11 @@ func (o Order) Less(a, b lua.LValue) (less, known bool) {
 	if o.reversed {
 		a, b = b, a
 	}
+	if x, ok := a.(lua.LNumber); ok {
+		if y, ok := b.(lua.LNumber); ok {
+			return x < y, true
+		}
+	}
 	order, known := comparePlain(a, b)
 	return order < 0, known
 }
