@@ -58,11 +58,11 @@ var library = vm.Library{Name: "cjson", Spare: 18, Constants: map[string]lua.LVa
 
 // Open pushes a copy of cjson with settings of its own.
 func Open(L *lua.LState) int {
-	return open(L, Open, func(fn lua.LGFunction) lua.LGFunction { return fn })
+	return open(L, "cjson.", Open, func(fn lua.LGFunction) lua.LGFunction { return fn })
 }
 
 // OpenSafe pushes cjson.safe, whose encode and decode return nil and a message instead of raising.
-func OpenSafe(L *lua.LState) int { return open(L, OpenSafe, protect) }
+func OpenSafe(L *lua.LState) int { return open(L, "cjson.safe.", OpenSafe, protect) }
 
 func protect(fn lua.LGFunction) lua.LGFunction {
 	inner := vm.Function("cjson", fn)
@@ -82,7 +82,7 @@ func checkOneArgument(L *lua.LState) {
 	}
 }
 
-func open(L *lua.LState, renew lua.LGFunction, guard func(lua.LGFunction) lua.LGFunction) int {
+func open(L *lua.LState, prefix string, renew lua.LGFunction, guard func(lua.LGFunction) lua.LGFunction) int {
 	s := &settings{
 		service: vm.Local[service](vm.RuntimeOf(L)), encodeDepth: 1000, decodeDepth: 1000, precision: 14, sparseRatio: 2, sparseSafe: 10,
 		emptyAsObject: true, escapeSlash: true, keepBuffer: true, decodeInvalid: true,
@@ -93,7 +93,7 @@ func open(L *lua.LState, renew lua.LGFunction, guard func(lua.LGFunction) lua.LG
 	module := library.New()
 	vm.SetString(module, "array_mt", s.arrayMetatable)
 	vm.SetString(module, "empty_array_mt", s.emptyArrayMetatable)
-	add := func(name string, fn lua.LGFunction) { vm.SetString(module, name, vm.Function("cjson."+name, fn)) }
+	add := func(name string, fn lua.LGFunction) { vm.SetString(module, name, vm.Function(prefix+name, fn)) }
 	add("new", renew)
 	add("encode", guard(s.encode))
 	add("decode", guard(s.decode))

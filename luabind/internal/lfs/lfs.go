@@ -69,7 +69,7 @@ func touch(L *lua.LState) int {
 
 // setMode changes nothing, since Go has no text mode.
 func setMode(L *lua.LState) int {
-	stdlib.CheckFile(L, 1)
+	stdlib.CheckFile(L)
 	if mode := vm.CheckString(L, 2); mode != "binary" && mode != "text" {
 		vm.ArgError(L, 2, "invalid option '%s'", mode)
 	}
@@ -88,7 +88,7 @@ func unlock(L *lua.LState) int { return setLock(L, 'u', 2) }
 
 // setLock takes the start and the length from argument n on.
 func setLock(L *lua.LState, mode byte, n int) int {
-	file := stdlib.CheckFile(L, 1)
+	file := stdlib.CheckFile(L)
 	if file == nil {
 		return pushOutcome(L, syscall.EBADF)
 	}

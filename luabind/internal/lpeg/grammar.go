@@ -41,10 +41,15 @@ type linker struct {
 	// copied lists the new nodes, each with the call of the rule that it was first found in.
 	copied  [][2]*node
 	entered map[*node]bool // calls whose head is being worked out
+	// unsettled has the new nodes that findSettled has yet to see.
+	unsettled map[*node]bool
 }
 
 func newGrammar(L *lua.LState, rules *lua.LTable) *node {
-	l := linker{walk: walk{L: L}, calls: map[lua.LValue]*node{}, copies: map[*node]*node{}, entered: map[*node]bool{}}
+	l := linker{
+		walk: walk{L: L}, calls: map[lua.LValue]*node{}, copies: map[*node]*node{},
+		entered: map[*node]bool{}, unsettled: map[*node]bool{},
+	}
 	first := vm.Integer(1)
 	start := first
 	if name, named := vm.ToString(vm.Get(rules, first)); named {
@@ -81,6 +86,10 @@ func newGrammar(L *lua.LState, rules *lua.LTable) *node {
 			vm.Raise(L, "empty loop in rule '%s'", ruleName(rule.values[0]))
 		}
 	}
+	for _, pair := range l.copied {
+		l.settled(pair[0])
+	}
+	l.settled(l.calls[start])
 	return l.calls[start]
 }
 
@@ -122,9 +131,20 @@ func (l *linker) headOf(n *node) head {
 		}
 		l.enter()
 		n.findHead(l.headOf)
+		l.unsettled[n] = true
 		l.depth--
 	}
 	return n.head
+}
+
+func (l *linker) settled(n *node) bool {
+	if l.unsettled[n] {
+		delete(l.unsettled, n)
+		l.enter()
+		n.findSettled(l.settled)
+		l.depth--
+	}
+	return n.settled
 }
 
 // refuseOpen raises if n refers to a rule that no grammar has supplied.

@@ -189,7 +189,9 @@ func reference(L *lua.LState) *node {
 
 func repetition(L *lua.LState) *node {
 	n, count := checkPattern(L, 1), checkRange(L, 2, -math.MaxInt32, math.MaxInt32, "out of range")
-	if count < 0 {
+	if count == -1 {
+		return newChoice(n, newLiteral(""))
+	} else if count < 0 {
 		return build(node{op: opRepeat, a: n, max: -count})
 	}
 	if n.nullable {

@@ -94,7 +94,7 @@ func (m *matcher) run(n *node, at int, tail bool) int {
 		case opChoice:
 			if !n.a.admits(subject, at) {
 				n = n.b
-			} else if !n.b.admits(subject, at) {
+			} else if n.a.settled || !n.b.admits(subject, at) {
 				n = n.a
 			} else if end := m.attempt(n.a, at); end != failed {
 				return end

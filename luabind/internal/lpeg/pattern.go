@@ -45,39 +45,6 @@ type node struct {
 	object lua.LUserData
 }
 
-// A head says how a match can begin.
-type head struct {
-	first byteSet
-	// nullable is set if the node may succeed without consuming input.
-	nullable bool
-	// eager is set if it may call Lua before consuming input, so it can never be skipped.
-	eager bool
-	known bool
-}
-
-// admits reports whether a match at that position is worth trying.
-func (h *head) admits(subject string, at int) bool {
-	return at < len(subject) && h.first.has(subject[at]) || h.nullable || h.eager
-}
-
-type byteSet [4]uint64
-
-var allBytes = byteSet{}.complement()
-
-func (s *byteSet) has(c byte) bool { return s[c/64]&(1<<(c%64)) != 0 }
-
-func (s *byteSet) addRange(low, high byte) {
-	for c := int(low); c <= int(high); c++ {
-		s[c/64] |= 1 << (c % 64)
-	}
-}
-
-func (s byteSet) union(t byteSet) byteSet {
-	return byteSet{s[0] | t[0], s[1] | t[1], s[2] | t[2], s[3] | t[3]}
-}
-
-func (s byteSet) complement() byteSet { return byteSet{^s[0], ^s[1], ^s[2], ^s[3]} }
-
 // References shows the sweep the node's Lua values and its parts.
 func (n *node) References(visit func(lua.LValue)) {
 	for _, value := range n.values {
@@ -101,42 +68,8 @@ func build(parts node) *node {
 	n := allocate(parts)
 	n.open = n.op == opReference || n.a != nil && n.a.open || n.b != nil && n.b.open
 	n.findHead(func(part *node) head { return part.head })
+	n.findSettled(func(part *node) bool { return part.settled })
 	return n
-}
-
-// findHead works out n's head. It asks only about parts that can run where n starts.
-func (n *node) findHead(headOf func(*node) head) {
-	h := head{first: n.first}
-	switch n.op {
-	case opLiteral:
-		if h.nullable = n.text == ""; !h.nullable {
-			h.first.addRange(n.text[0], n.text[0])
-		}
-	case opSkip, opCodePoint, opReference:
-		h.first = allBytes
-	case opSequence:
-		if h = headOf(n.a); h.nullable {
-			b := headOf(n.b)
-			h = head{first: h.first.union(b.first), nullable: b.nullable, eager: h.eager || b.eager}
-		}
-	case opChoice:
-		a, b := headOf(n.a), headOf(n.b)
-		h = head{first: a.first.union(b.first), nullable: a.nullable || b.nullable, eager: a.eager || b.eager}
-	case opRepeat, opAnd:
-		h = headOf(n.a)
-		h.nullable = h.nullable || n.min == 0
-	case opNot:
-		h = head{nullable: true, eager: headOf(n.a).eager}
-	case opBehind:
-		h.nullable = true
-	case opMatchTime:
-		h = headOf(n.a)
-		h.eager = h.eager || h.nullable
-	case opCall, opCapture:
-		h = headOf(n.a)
-	}
-	h.known = true
-	n.head = h
 }
 
 func newSet(set byteSet) *node { return build(node{op: opSet, head: head{first: set}}) }
@@ -189,7 +122,7 @@ func newChoice(a, b *node) *node {
 
 func newDifference(a, b *node) *node {
 	if a.op == opSet && b.op == opSet {
-		return newSet(a.first.complement().union(b.first).complement())
+		return newSet(a.first.intersection(b.first.complement()))
 	}
 	return newSequence(build(node{op: opNot, a: b}), a)
 }

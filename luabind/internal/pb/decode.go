@@ -161,7 +161,6 @@ func (d *decoder) value(f *field, wire protowire.Type, in *reader) lua.LValue {
 		if f.of.cleared {
 			return lua.LNil
 		}
-		d.checkLoaded(f)
 		return d.message(f.of, body, nil)
 	case protoreflect.EnumKind:
 		return d.finished(f.of, d.enum(f.of, protowire.Number(in.bits(d.L, wire))))

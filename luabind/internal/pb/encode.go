@@ -41,12 +41,6 @@ func (j *job) hook(hooks map[*definition]lua.LValue, of *definition, value lua.L
 	return value
 }
 
-func (j *job) checkLoaded(f *field) {
-	if !f.of.loaded {
-		vm.Raise(j.L, "type '%s' of field '%s' is not loaded: load its file, or set include_imports", f.of.name, f.name.String())
-	}
-}
-
 type encoder struct {
 	job
 	out []byte
@@ -149,8 +143,10 @@ func (e *encoder) value(f *field, value lua.LValue) (zero bool) {
 	e.Step(e.L)
 	switch f.kind {
 	case protoreflect.MessageKind:
-		e.checkLoaded(f)
 		source := e.checkTable(f, e.prepared(f.of, value))
+		if !f.of.loaded {
+			e.refuseContents(f, source)
+		}
 		e.out = append(e.out, 0)
 		start := len(e.out)
 		e.message(f.of, source)
@@ -167,6 +163,13 @@ func (e *encoder) value(f *field, value lua.LValue) (zero bool) {
 		vm.ArgError(e.L, 2, "%s expected for field '%s', got %s", expectedFor(f.kind), f.name.String(), vm.TypeName(value))
 	}
 	return zero
+}
+
+// refuseContents raises where lua-protobuf would drop the fields of a type that it does not know.
+func (e *encoder) refuseContents(f *field, source *lua.LTable) {
+	if key, _ := vm.Next(e.L, source, lua.LNil); key != lua.LNil {
+		vm.Raise(e.L, "type '%s' of field '%s' is not loaded: load its file, or set include_imports", f.of.name, f.name.String())
+	}
 }
 
 // fillLength writes the length of out[start:] before it, where one byte has been left.

@@ -125,10 +125,29 @@ func toTable(message protoreflect.Message) *lua.LTable {
 		items := make([]lua.LValue, value.List().Len())
 		for i := range items {
 			items[i] = toValue(value.List().Get(i))
+			if item, ok := value.List().Get(i).Interface().(protoreflect.Message); ok {
+				showOption(t, item.Interface())
+			}
 		}
 		vm.SetString(t, string(field.Name()), vm.NewList(items))
 	}
 	return t
+}
+
+// showOption puts a custom option with a plain value under its name, as lua-protobuf does.
+func showOption(t *lua.LTable, item proto.Message) {
+	option, ok := item.(*descriptorpb.UninterpretedOption)
+	if !ok || len(option.Name) != 1 {
+		return
+	}
+	for field, value := range option.ProtoReflect().Range {
+		if word := option.GetIdentifierValue(); word == "true" || word == "false" {
+			value = protoreflect.ValueOfBool(word == "true")
+		}
+		if !field.IsList() {
+			vm.SetString(t, option.Name[0].GetNamePart(), toValue(value))
+		}
+	}
 }
 
 func toValue(value protoreflect.Value) lua.LValue {

@@ -59,8 +59,8 @@ func toInteger(value lua.LValue) (uint64, bool) {
 
 func checkInteger(L *lua.LState, n int) uint64 {
 	i, ok := toInteger(vm.Arg(L, n))
-	if text, isText := vm.Arg(L, n).(lua.LString); !ok && isText {
-		vm.Raise(L, "integer format error: '%s'", string(text))
+	if text, isText := vm.ToString(vm.Arg(L, n)); !ok && isText {
+		vm.Raise(L, "integer format error: '%s'", text)
 	} else if !ok {
 		vm.TypeError(L, n, "number/string")
 	}

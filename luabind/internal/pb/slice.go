@@ -2,6 +2,7 @@ package pb
 
 import (
 	lua "github.com/yuin/gopher-lua"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"luanet/luabind/internal/vm"
 )
@@ -133,6 +134,10 @@ func unpackFormat(L *lua.LState) int {
 			}
 			vm.Return(L, lua.LString(s.data[s.at:][:count]))
 			s.at += int(count)
+		case letter == 's':
+			text, size := protowire.ConsumeString(s.data[s.at:])
+			s.advance(L, size, "bytes")
+			vm.Return(L, lua.LString(text))
 		default:
 			vm.Return(L, s.scalar(L, checkLetter(L, letter), stateOf(L).integers))
 		}

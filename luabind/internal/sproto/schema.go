@@ -40,12 +40,13 @@ type structType struct {
 }
 
 type field struct {
-	name  lua.LValue
-	tag   int
-	kind  kind
-	array bool
-	scale float64     // of a fixed-point integer, else 0
-	of    *structType // of kindStruct
+	name   lua.LValue
+	tag    int
+	kind   kind
+	array  bool
+	binary bool        // a kind of string, which only dumps tell apart
+	scale  float64     // of a fixed-point integer, else 0
+	of     *structType // of kindStruct
 	// An array of structs with a key is a table indexed by of.fields[key]. If it
 	// is a map, the table holds only the second field of each struct.
 	key   int
@@ -137,6 +138,7 @@ func (r *schemaReader) field(d *description) field {
 	} else if digits := d.number[fieldDetail]; f.kind == kindInteger && digits != inBlob {
 		f.scale = math.Pow10(digits)
 	}
+	f.binary = f.kind == kindString && d.number[fieldDetail] == 1
 	r.expect(f.kind < kindStruct || f.of != nil, d, "has no valid type")
 	return f
 }
@@ -193,6 +195,8 @@ func (f *field) typeName() string {
 	switch {
 	case f.of != nil:
 		return f.of.name
+	case f.binary:
+		return "binary"
 	case f.scale != 0:
 		return fmt.Sprintf("decimal(%g)", f.scale)
 	}

@@ -4,15 +4,13 @@ import (
 	"os"
 
 	lua "github.com/yuin/gopher-lua"
-
-	"luanet/luabind/internal/vm"
 )
 
 // These let other native modules handle files as the io library does.
 
-// CheckFile returns the system's file behind the open Lua file in argument n. It is nil for a standard stream.
-func CheckFile(L *lua.LState, n int) *os.File {
-	return vm.CheckObject[*file](L, n, "FILE*").use(L).handle
+// CheckFile returns the system's file behind the open Lua file in argument 1. It is nil for a standard stream.
+func CheckFile(L *lua.LState) *os.File {
+	return checkFile(L).handle
 }
 
 // DescribeError words err as C's strerror does.
