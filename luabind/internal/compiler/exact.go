@@ -20,8 +20,8 @@ func (a Arithmetic) IsFloat(e syntax.Expr) bool { return a.floats.is(e) }
 // StudyArithmetic picks the products and sums that keep all 64 bits of an integer result. The
 // VM's own instructions are faster, but round a result beyond 2^53 unless an operand is already that
 // wide. A product is exact if it has a large literal factor, or if it feeds a bit operator, % or //,
-// directly or through a local. So is a sum that contains it on the way there, or that feeds a bit
-// operator directly, and so is h = h * 31 + c.
+// directly or through a local. So is a sum that contains it on the way there or is itself such an
+// operand, and so is h = h * 31 + c.
 func StudyArithmetic(chunk *syntax.Chunk) Arithmetic {
 	known := floats{}
 	search := exactSearch{Arithmetic{map[*syntax.Binary]bool{}, known}, map[*syntax.Local]bool{}}
@@ -37,6 +37,9 @@ func StudyArithmetic(chunk *syntax.Chunk) Arithmetic {
 		case *syntax.Binary:
 			if n.Op.IsBitwise() || n.Op == syntax.Mod || n.Op == syntax.FloorDiv {
 				search.feed(n.Left, n.Op.IsBitwise())
+				if sum, ok := withoutParens(n.Left).(*syntax.Binary); ok && isSum(sum) && !known.is(n) {
+					search.exact[sum] = true // it shares the call of n, which is faster than an instruction
+				}
 				search.feed(n.Right, n.Op.IsBitwise() && n.Op != syntax.ShiftLeft && n.Op != syntax.ShiftRight)
 			} else if n.Op == syntax.Mul && (isLargeFactor(n.Left) || isLargeFactor(n.Right)) && !known.hasOperand(n) {
 				search.exact[n] = true
@@ -76,7 +79,7 @@ func (s *exactSearch) feed(e syntax.Expr, sums bool) bool {
 	case *syntax.Unary:
 		return e.Op == syntax.Neg && s.feed(e.Operand, sums)
 	case *syntax.Binary:
-		if e.Op != syntax.Add && e.Op != syntax.Sub && e.Op != syntax.Mul || s.floats.hasOperand(e) {
+		if !isSum(e) && e.Op != syntax.Mul || s.floats.hasOperand(e) {
 			return false
 		}
 		left, right := s.feed(e.Left, sums), s.feed(e.Right, sums)
@@ -102,6 +105,8 @@ func (s *exactSearch) accumulates(target *syntax.Name, value syntax.Expr) bool {
 	product, ok := withoutParens(sum.Left).(*syntax.Binary)
 	return ok && product.Op == syntax.Mul && (scales(product.Left, product.Right) || scales(product.Right, product.Left))
 }
+
+func isSum(e *syntax.Binary) bool { return e.Op == syntax.Add || e.Op == syntax.Sub }
 
 // initializer looks through a local that keeps the value it was declared with.
 func initializer(e syntax.Expr) syntax.Expr {

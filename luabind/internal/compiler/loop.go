@@ -110,7 +110,7 @@ func (f *function) isSurelyWhole(e syntax.Expr) bool {
 			return true
 		}
 	case *syntax.Binary:
-		if (e.Op == syntax.Add || e.Op == syntax.Sub) && isSmallInteger(f.fold(e.Right)) {
+		if isSum(e) && isSmallInteger(f.fold(e.Right)) {
 			return f.isSurelyWhole(e.Left)
 		}
 	}

@@ -73,7 +73,7 @@ func (f *function) fitsInstruction(e *syntax.Binary) bool {
 	if e.Op == syntax.Mod {
 		return f.unit.floats.hasOperand(e)
 	}
-	if length, ok := e.Left.(*syntax.Unary); ok && length.Op == syntax.Length && (e.Op == syntax.Add || e.Op == syntax.Sub) {
+	if length, ok := e.Left.(*syntax.Unary); ok && length.Op == syntax.Length && isSum(e) {
 		return !isSmallInteger(f.fold(e.Right)) && !f.unit.exact[e] // #t + 1 takes one call in all
 	}
 	return arithmetic[e.Op].opcode != 0 && !f.unit.exact[e]

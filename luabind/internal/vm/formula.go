@@ -32,7 +32,7 @@ var OpFormula = Operator(formulaName, func(L *lua.LState) int {
 		}
 		s.registers.array[caller.LocalBase+word.a()] = result
 	}
-	if word.op() == lua.OP_SETTABLE && s.storeInLongList(caller, word) {
+	if (word.op() == lua.OP_SETTABLE || word.op() == lua.OP_SETTABLEKS) && s.store(caller, word) {
 		caller.Pc++
 	}
 	return 0
@@ -58,16 +58,22 @@ func quickArith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
 	return Arith(L, op, a, b)
 }
 
-// storeInLongList does the SETTABLE of list[#list + 1] = v or list[#list] = nil, which the VM
-// would hand to a second Go call, through listMetatable.
-func (s *state) storeInLongList(caller *Frame, inst instruction) bool {
-	list, ok := s.operandOf(caller, inst.a()).(*lua.LTable)
-	if !ok || !tableOf(list).promoted() {
+// store does the assignment that follows a formula, if no metamethod is involved and no hook is
+// watching. The VM would hash a field's name four times, and hand list[#list + 1] = v to a second
+// Go call if the list is long.
+func (s *state) store(caller *Frame, inst instruction) bool {
+	t, ok := s.operandOf(caller, inst.a()).(*lua.LTable)
+	if !ok || len(s.rt.steppers) > 0 {
 		return false
 	}
-	index, ok := AsInteger(s.operandOf(caller, inst.b()))
-	if ok {
-		SetInt(list, index, s.operandOf(caller, inst.c()))
+	data, key, value := tableOf(t), s.operandOf(caller, inst.b()), s.operandOf(caller, inst.c())
+	if name, ok := key.(lua.LString); ok && (isNil(data.Metatable) || data.strdict[string(name)] != nil) {
+		SetString(t, string(name), value)
+		return true
+	}
+	index, ok := AsInteger(key)
+	if ok = ok && (isNil(data.Metatable) || data.promoted()); ok {
+		SetInt(t, index, value)
 	}
 	return ok
 }

@@ -40,3 +40,15 @@ do
 	::last::
 end
 print("repeated names", ({ x = 1, x = 2 }).x, next { x = nil })
+
+local stored = setmetatable({ hp = 1 }, { __newindex = function(_, k, v) print("newindex", k, v) end })
+for n = 7, 8 do
+	stored.hp = n % 4
+	stored.mp = n % 4
+	stored[#stored + 1] = n
+end
+print("stores after an operator", stored.hp, stored.mp, #stored)
+local long = {}
+for n = 1, 200 do long[#long + 1] = n end
+for _ = 1, 150 do long[#long] = nil end
+print("long list", #long, long[50], long[51])
