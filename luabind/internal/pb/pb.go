@@ -74,7 +74,7 @@ var stateClass = vm.Class{Name: "pb.State"}
 func stateOf(L *lua.LState) *state {
 	s := serviceOf(L)
 	if s.current == nil {
-		fresh := &state{}
+		fresh := &state{anyArray: definition{layout: &layout{}}, anyMap: definition{layout: &layout{}}}
 		fresh.forgetTypes()
 		s.current = stateClass.New(L, fresh)
 	}
