@@ -102,8 +102,11 @@ func TestDeepDataIsRefused(t *testing.T) {
 	}
 	_, err := pb.Try(t, "decode", "Hero", data)
 	require.ErrorContains(t, err, "too many levels: at offset")
-	_, err = compile(t, codectest.Open(t, OpenCompiler), strings.Repeat("message M {", 1<<16))
-	require.ErrorContains(t, err, "nest more than 100 deep")
+	compiler := codectest.Open(t, OpenCompiler)
+	_, err = compile(t, compiler, strings.Repeat("message M {", 1000)+strings.Repeat("}", 1000))
+	require.ErrorContains(t, err, "hero.proto:1:342: message nesting depth")
+	_, err = compile(t, compiler, "option (a) = {"+strings.Repeat("a <", maxBlocks))
+	require.ErrorContains(t, err, "more than 100000 blocks")
 }
 
 func FuzzDecode(f *testing.F) {

@@ -26,8 +26,8 @@ import (
 	"luanet/luabind/internal/vm"
 )
 
-// maxBraces bounds the recursion of the parser and of what walks its tree.
-const maxBraces = 100
+// maxBlocks bounds the recursion of what walks the parser's tree. The parser limits only the nesting of messages.
+const maxBlocks = 100_000
 
 var compilerLibrary = vm.Library{Name: "protoc.core", Functions: vm.Functions{"parse": parseSource, "standard": standardFile}}
 
@@ -82,15 +82,8 @@ func parseSource(L *lua.LState) int {
 // parse leaves out protoc's rules of style, such as labels in proto2 and the last semicolon
 // of a block, because lua-protobuf lets its users break them.
 func parse(text, name string) (parser.Result, error) {
-	depth := 0
-	for _, c := range []byte(text) {
-		if c == '}' {
-			depth = max(depth-1, 0)
-		} else if c == '{' {
-			if depth++; depth > maxBraces {
-				return nil, fmt.Errorf("%s: blocks nest more than %d deep", name, maxBraces)
-			}
-		}
+	if strings.Count(text, "{")+strings.Count(text, "<") > maxBlocks {
+		return nil, fmt.Errorf("%s: more than %d blocks in one file", name, maxBlocks)
 	}
 	lenient := reporter.NewReporter(func(problem reporter.ErrorWithPos) error {
 		if strings.HasSuffix(problem.Error(), "expecting ';'") && !strings.Contains(problem.Error(), "unexpected") {
