@@ -117,6 +117,7 @@ func (e *encoder) number(value lua.LValue) {
 }
 
 func (e *encoder) table(t *lua.LTable) {
+	t = vm.Shown(e.L, t)
 	metatable := vm.TableMetatable(t)
 	if metatable == e.arrayMetatable {
 		e.array(t, int64(vm.RawLen(t)), true)

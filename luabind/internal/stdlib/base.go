@@ -69,7 +69,7 @@ func baseXpcall(L *lua.LState) int {
 
 func baseGetMetatable(L *lua.LState) int {
 	mt := vm.Metatable(L, vm.CheckAny(L, 1))
-	if mt == nil {
+	if mt == nil || vm.SourceOf(vm.Arg(L, 1)) != nil {
 		return push(L, lua.LNil)
 	}
 	if standIn := vm.GetString(mt, "__metatable"); standIn != lua.LNil {
@@ -180,7 +180,9 @@ func baseRawEqual(L *lua.LState) int {
 	return push(L, lua.LBool(vm.CheckAny(L, 1) == vm.CheckAny(L, 2)))
 }
 
-func baseRawGet(L *lua.LState) int { return push(L, vm.Get(vm.CheckTable(L, 1), vm.CheckAny(L, 2))) }
+func baseRawGet(L *lua.LState) int {
+	return push(L, vm.Get(vm.Shown(L, vm.CheckTable(L, 1)), vm.CheckAny(L, 2)))
+}
 
 func baseRawSet(L *lua.LState) int {
 	vm.Set(vm.CheckTable(L, 1), vm.CheckAny(L, 2), vm.CheckAny(L, 3))
@@ -190,7 +192,7 @@ func baseRawSet(L *lua.LState) int {
 func baseRawLen(L *lua.LState) int {
 	switch object := vm.Arg(L, 1).(type) {
 	case *lua.LTable:
-		return pushCount(L, vm.RawLen(object))
+		return pushCount(L, vm.RawLen(vm.Shown(L, object)))
 	case lua.LString:
 		return pushCount(L, len(object))
 	}

@@ -144,7 +144,7 @@ func debugUpvalueID(L *lua.LState) int {
 }
 
 func debugGetMetatable(L *lua.LState) int {
-	if mt := vm.Metatable(L, vm.CheckAny(L, 1)); mt != nil {
+	if mt := vm.Metatable(L, vm.CheckAny(L, 1)); mt != nil && vm.SourceOf(vm.Arg(L, 1)) == nil {
 		return push(L, mt)
 	}
 	return push(L, lua.LNil)

@@ -111,6 +111,9 @@ func (t *table) lua() *lua.LTable  { return (*lua.LTable)(unsafe.Pointer(t)) }
 // lazyOf is for a table whose metatable is lazyMetatable.
 func lazyOf(t *lua.LTable) *lazyTable { return (*lazyTable)(unsafe.Pointer(t)) }
 
+// liveOf is for a table whose metatable is liveMetatable.
+func liveOf(t *lua.LTable) *liveView { return (*liveView)(unsafe.Pointer(t)) }
+
 // stateOf relies on every LState having been made by newState.
 func stateOf(L *lua.LState) *state { return (*state)(unsafe.Pointer(L)) }
 func (s *state) lua() *lua.LState  { return (*lua.LState)(unsafe.Pointer(s)) }

@@ -14,7 +14,9 @@ import (
 // A hidden metatable has one of these tags as its own metatable. Lua code never sees it.
 var listTag, viewTag lua.LValue = &Light{}, &Light{}
 
-func isHidden(mt *lua.LTable) bool { return mt.Metatable == listTag || mt.Metatable == viewTag }
+func isHidden(mt *lua.LTable) bool {
+	return mt.Metatable == listTag || mt.Metatable == viewTag && mt != liveMetatable
+}
 
 var listMetatable = &lua.LTable{Metatable: listTag}
 

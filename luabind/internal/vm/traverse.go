@@ -18,6 +18,9 @@ const (
 // order is the array, then the other keys as they were first set.
 func Next(L *lua.LState, t *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
 	s, data := stateOf(L), contents(t)
+	if data == noData {
+		data = tableOf(Shown(L, t))
+	}
 	data.settle()
 	item, at := -1, 0
 	if number, ok := key.(lua.LNumber); ok {

@@ -30,15 +30,19 @@ func NewBlankView(note lua.LValue) *lua.LTable {
 	return parts.proxy.lua()
 }
 
-// FillView completes a blank view.
-func FillView(view, data *lua.LTable) {
-	// Reading must find nothing left to tidy.
+// Freeze leaves reading nothing to tidy in data, so that services can read it at once if none changes it.
+func Freeze(data *lua.LTable) {
 	RawLen(data)
 	if t := tableOf(data); len(t.k2i) > 0 || len(t.keys) > searchableKeys {
 		t.ensureIndexed()
 	} else {
 		t.k2i = nil
 	}
+}
+
+// FillView completes a blank view.
+func FillView(view, data *lua.LTable) {
+	Freeze(data)
 	mt := tableOf(view.Metatable.(*lua.LTable))
 	mt.array[0] = data
 	mt.strdict = map[string]lua.LValue{"__index": data, "__newindex": refuseWrite, "__len": OpLen}
@@ -52,7 +56,7 @@ func ViewNote(v lua.LValue) lua.LValue {
 	return lua.LNil
 }
 
-// IsView reports whether NewView made t.
+// IsView reports whether t is a view of any kind.
 func IsView(t *lua.LTable) bool {
 	mt, ok := t.Metatable.(*lua.LTable)
 	return ok && mt.Metatable == viewTag
