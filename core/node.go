@@ -45,6 +45,8 @@ type Options struct {
 	StallAfter time.Duration
 	// Log gets the node's warnings. It must not block.
 	Log func(source Handle, level slog.Level, text string)
+	// Simulation, for tests, runs the node in place of its workers, on a virtual clock.
+	Simulation *Simulation
 }
 
 // DefaultWorkers returns the CPUs available, but at least 4.
@@ -69,7 +71,6 @@ type Node struct {
 	timers   timers
 	monitor  monitor
 
-	clockHolds atomic.Int64
 	workersMu  sync.Mutex
 	workers    []*Worker
 	alive      sync.WaitGroup // services not yet released
@@ -94,6 +95,10 @@ func NewNode(options Options) *Node {
 	n.timers.byTick = map[int64]*timerSlot{}
 	n.timers.alarm = time.AfterFunc(time.Hour, n.fireDue)
 	n.monitor.node, n.monitor.wake = n, make(chan struct{}, 1)
+	if options.Simulation != nil {
+		options.Simulation.begin(n)
+		return n
+	}
 	for i := range options.Workers {
 		n.startWorker(weightOf(i), false)
 	}
@@ -103,10 +108,14 @@ func NewNode(options Options) *Node {
 
 func (n *Node) startWorker(weight int, spare bool) {
 	w := &Worker{node: n, weight: weight, spare: spare, wake: make(chan struct{}, 1)}
+	n.enlist(w, w.run)
+}
+
+func (n *Node) enlist(w *Worker, run func()) {
 	n.workersMu.Lock()
 	defer n.workersMu.Unlock()
 	n.workers = append(slices.Clip(n.workers), w)
-	n.goroutines.Go(w.run)
+	n.goroutines.Go(run)
 }
 
 func (n *Node) workerEnded(w *Worker) {

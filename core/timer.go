@@ -95,10 +95,15 @@ func (n *Node) Cancel(timer *Timer) bool {
 	t := &n.timers
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	slot := timer.slot
-	if slot == nil {
+	if timer.slot == nil {
 		return false
 	}
+	t.unlink(timer)
+	return true
+}
+
+func (t *timers) unlink(timer *Timer) {
+	slot := timer.slot
 	if timer.prev != nil {
 		timer.prev.next = timer.next
 	} else {
@@ -113,7 +118,6 @@ func (n *Node) Cancel(timer *Timer) bool {
 	if slot.first == nil {
 		t.remove(slot)
 	}
-	return true
 }
 
 func (t *timers) remove(slot *timerSlot) {
@@ -128,7 +132,9 @@ func (n *Node) fire(timer *Timer) {
 
 // setAlarm expects the timers' lock to be held.
 func (n *Node) setAlarm() {
-	if t := &n.timers; len(t.order) > 0 && !n.halted.Load() {
+	if n.options.Simulation != nil {
+		n.options.Simulation.notify()
+	} else if t := &n.timers; len(t.order) > 0 && !n.halted.Load() {
 		t.alarm.Reset(time.Duration(t.order[0].tick)*Tick - n.sinceStart())
 	}
 }
@@ -149,4 +155,27 @@ func (n *Node) fireDue() {
 		}
 	}
 	n.setAlarm()
+}
+
+// fireFirst is fireDue for one timer.
+func (n *Node) fireFirst() {
+	t := &n.timers
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.order) > 0 && t.order[0].tick <= n.Now() {
+		timer := t.order[0].first
+		t.unlink(timer)
+		n.fire(timer)
+	}
+}
+
+// nextTimer returns when the first timer is due, counted from StartTime.
+func (n *Node) nextTimer() (due time.Duration, set bool) {
+	t := &n.timers
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.order) == 0 {
+		return 0, false
+	}
+	return time.Duration(t.order[0].tick) * Tick, true
 }

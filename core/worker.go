@@ -23,10 +23,11 @@ type Worker struct {
 	// io.Closer, it is closed when the worker ends.
 	Local any
 
-	node   *Node
-	weight int
-	spare  bool
-	wake   chan struct{}
+	node       *Node
+	simulation *Simulation
+	weight     int
+	spare      bool
+	wake       chan struct{}
 	// current is the service being run, for the monitor.
 	current atomic.Pointer[Service]
 	// woken is the service that the handler's last Send made runnable. It is on no
@@ -58,7 +59,7 @@ func batchSize(weight, length int) int {
 }
 
 func (w *Worker) run() {
-	defer w.node.workerEnded(w)
+	defer w.end()
 	w.now = w.node.stopwatch()
 	for s := w.next(nil); s != nil; {
 		if !w.turn(s) {
@@ -67,6 +68,10 @@ func (w *Worker) run() {
 		w.shareCPU(w.now)
 		s = w.next(s)
 	}
+}
+
+func (w *Worker) end() {
+	defer w.node.workerEnded(w)
 	if closer, ok := w.Local.(io.Closer); ok {
 		_ = closer.Close() // nobody is left to tell
 	}
@@ -172,6 +177,9 @@ func (w *Worker) release(s *Service) {
 // Send is Node.Send for a handler that will soon return or call Share. If the
 // receiver was idle, this worker runs it next, which is far cheaper than waking another.
 func (w *Worker) Send(to Handle, m *Message) error {
+	if w.simulation != nil {
+		return w.simulation.send(w, to, m)
+	}
 	s, err := w.node.deliver(to, m)
 	if s != nil {
 		if earlier := w.woken.Swap(s); earlier != nil {
@@ -191,10 +199,23 @@ func (w *Worker) Share() {
 // Pause is for a long handler to call now and then, so that it delays nothing
 // else. It returns how long the message has been running.
 func (w *Worker) Pause() time.Duration {
+	if w.simulation != nil {
+		w.simulation.pause(w)
+	}
 	w.Share()
 	now := w.node.stopwatch()
 	w.shareCPU(now)
 	return now - w.now
+}
+
+// Block runs work, which waits on something outside the node, and lets other services go on meanwhile.
+func (w *Worker) Block(work func()) {
+	if w.simulation != nil {
+		w.simulation.block(w, work)
+		return
+	}
+	w.Share()
+	work()
 }
 
 func (w *Worker) shareCPU(now time.Duration) {
