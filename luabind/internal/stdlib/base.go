@@ -129,7 +129,7 @@ func ipairsStep(L *lua.LState) int {
 		if at := int(last); isTable && isNumber {
 			if items := vm.Array(t); uint(at) < uint(len(items)) && lua.LNumber(at) == last {
 				if _, hole := items[at].(*lua.LNilType); !hole {
-					args[0], args[1] = vm.Number(L, float64(at+1)), items[at]
+					args[0], args[1] = vm.BoxInteger(L, int64(at+1)), items[at]
 					return 2
 				}
 			}

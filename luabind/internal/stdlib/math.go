@@ -51,6 +51,12 @@ func pushWhole(L *lua.LState, f float64) int {
 }
 
 func mathFloor(L *lua.LState) int {
+	if args := vm.Args(L); len(args) == 1 {
+		if x, ok := args[0].(lua.LNumber); ok && x >= 0 && x < vm.WideLimit {
+			args[0] = vm.BoxInteger(L, int64(x))
+			return 1
+		}
+	}
 	if wide, ok := vm.Arg(L, 1).(vm.Int); ok {
 		return push(L, wide)
 	}

@@ -15,6 +15,7 @@ import (
 type sorter struct {
 	list
 	items       []lua.LValue   // the list in place, or nil to go through its metamethods
+	keys        []float64      // what the order compares for each item, if those are all numbers
 	order       *lua.LFunction // nil means <
 	shortcut    vm.Order
 	hasShortcut bool
@@ -34,6 +35,9 @@ func tableSort(L *lua.LState) int {
 	if s.hasShortcut = s.order == nil; !s.hasShortcut {
 		s.shortcut, s.hasShortcut = vm.OrderOf(L, s.order)
 	}
+	if s.hasShortcut && s.items != nil {
+		s.keys = s.shortcut.Keys(L, s.items)
+	}
 	s.sort(1, length, 2*bits.Len64(uint64(length)))
 	return 0
 }
@@ -46,6 +50,9 @@ func (s *sorter) at(i int64) lua.LValue {
 }
 
 func (s *sorter) swap(i, j int64) {
+	if s.keys != nil {
+		s.keys[i-1], s.keys[j-1] = s.keys[j-1], s.keys[i-1]
+	}
 	if s.items != nil {
 		s.items[i-1], s.items[j-1] = s.items[j-1], s.items[i-1]
 		return
@@ -55,9 +62,17 @@ func (s *sorter) swap(i, j int64) {
 	s.set(j, a)
 }
 
-func (s *sorter) less(a, b lua.LValue) bool {
+// before reports whether item i belongs before item j.
+func (s *sorter) before(i, j int64) bool {
 	s.comparisons++
 	pollAt(s.L, s.comparisons)
+	if s.keys != nil {
+		return s.keys[i-1] < s.keys[j-1]
+	}
+	return s.less(s.at(i), s.at(j))
+}
+
+func (s *sorter) less(a, b lua.LValue) bool {
 	if s.hasShortcut {
 		if less, known := s.shortcut.Less(a, b); known {
 			return less
@@ -71,7 +86,7 @@ func (s *sorter) less(a, b lua.LValue) bool {
 
 // arrange puts two items in order, and reports whether they had to move.
 func (s *sorter) arrange(i, j int64) bool {
-	wrong := s.less(s.at(j), s.at(i))
+	wrong := s.before(j, i)
 	if wrong {
 		s.swap(i, j)
 	}
@@ -103,13 +118,13 @@ func (s *sorter) sort(low, high int64, patience int) {
 
 // partition returns where the middle item ends up. A consistent order stops both scans inside the range.
 func (s *sorter) partition(low, middle, high int64) int64 {
-	pivot, parked := s.at(middle), high-1
+	parked := high - 1
 	s.swap(middle, parked)
 	for left, right := low+1, parked-1; ; left, right = left+1, right-1 {
-		for ; s.less(s.at(left), pivot); left++ {
+		for ; s.before(left, parked); left++ {
 			s.require(left < parked)
 		}
-		for ; s.less(pivot, s.at(right)); right-- {
+		for ; s.before(parked, right); right-- {
 			s.require(right >= left)
 		}
 		if right < left {

@@ -110,6 +110,12 @@ func (l *list) copyTo(target *list, from, to, count int64, backwards bool) {
 }
 
 func tableInsert(L *lua.LState) int {
+	if args := vm.Args(L); len(args) == 2 {
+		if t, ok := args[0].(*lua.LTable); ok && vm.TableMetatable(t) == nil {
+			vm.Append(t, args[1])
+			return 0
+		}
+	}
 	l := checkWritableList(L)
 	end := l.length() + 1
 	switch L.GetTop() {

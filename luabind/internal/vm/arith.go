@@ -94,7 +94,7 @@ func ArithNumbers(L *lua.LState, op Op, a, b lua.LValue) (lua.LValue, bool) {
 	} else if j == 0 && op == Mod {
 		Raise(L, "attempt to perform 'n%%0'")
 	}
-	return boxInteger(L, IntArith(op, i, j)), true
+	return BoxInteger(L, IntArith(op, i, j)), true
 }
 
 // IntArith applies any operator but Div and Pow. A divisor must not be zero.

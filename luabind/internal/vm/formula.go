@@ -1,6 +1,10 @@
 package vm
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+)
 
 // Moving operands into place for a call costs the VM more than most operators do. So the call of
 // OpFormula has no arguments. It is followed by one word for each operator to apply, laid out like
@@ -41,7 +45,7 @@ var OpFormula = Operator(formulaName, func(L *lua.LState) int {
 // quickLen is Len, with the common case first.
 func quickLen(L *lua.LState, v lua.LValue) lua.LValue {
 	if t, ok := v.(*lua.LTable); ok && TableMetatable(t) == nil {
-		return Number(L, float64(RawLen(t)))
+		return BoxInteger(L, int64(RawLen(t)))
 	}
 	return Len(L, v)
 }
@@ -50,10 +54,25 @@ func quickLen(L *lua.LState, v lua.LValue) lua.LValue {
 func quickArith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
 	x, smallA := a.(lua.LNumber)
 	y, smallB := b.(lua.LNumber)
-	if smallA && smallB && -WideLimit < x && x < WideLimit && -WideLimit < y && y < WideLimit {
-		if i, j := int64(x), int64(y); lua.LNumber(i) == x && lua.LNumber(j) == y && j != 0 {
-			return boxInteger(L, IntArith(op, i, j))
+	i, j := int64(x), int64(y)
+	if !smallA || !smallB || lua.LNumber(i) != x || lua.LNumber(j) != y {
+		return Arith(L, op, a, b)
+	}
+	// Operands that fit in 32 bits need no care for signs, and divide several times faster.
+	if uint64(i|j) <= math.MaxUint32 {
+		switch {
+		case op == Add:
+			return BoxInteger(L, i+j)
+		case op == Mul:
+			return BoxInteger(L, i*j)
+		case op == Mod && j != 0:
+			return BoxInteger(L, int64(uint32(i)%uint32(j)))
+		case op == IDiv && j != 0:
+			return BoxInteger(L, int64(uint32(i)/uint32(j)))
 		}
+	}
+	if j != 0 && magnitude(i)|magnitude(j) < WideLimit {
+		return BoxInteger(L, IntArith(op, i, j))
 	}
 	return Arith(L, op, a, b)
 }

@@ -36,8 +36,11 @@ func (s *frameStack) Push(frame Frame) {
 	if s.sp == len(s.frames) {
 		s.grow(s.sp)
 	}
-	frame.Idx = s.sp
-	*s.frames[s.sp] = frame
+	// Field by field: a copy of the whole would read back what the caller is still writing, and stall.
+	top := s.frames[s.sp]
+	top.Fn, top.Parent = frame.Fn, frame.Parent
+	top.Pc, top.Base, top.LocalBase, top.ReturnBase = frame.Pc, frame.Base, frame.LocalBase, frame.ReturnBase
+	top.Idx, top.NArgs, top.NRet, top.TailCall = s.sp, frame.NArgs, frame.NRet, frame.TailCall
 	s.sp++
 }
 

@@ -164,6 +164,10 @@ func Number(L *lua.LState, f float64) lua.LValue {
 	if i := int(f); uint(i) < uint(len(smallNumbers)) && float64(i) == f && (i != 0 || 1/f > 0) {
 		return smallNumbers[i]
 	}
+	return boxFloat(L, f)
+}
+
+func boxFloat(L *lua.LState, f float64) lua.LValue {
 	a := &stateOf(L).numbers
 	if len(a.fptrs) == cap(a.fptrs) {
 		a.fptrs = make([]float64, 0, a.size)

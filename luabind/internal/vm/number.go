@@ -33,13 +33,21 @@ func Integer(i int64) lua.LValue {
 
 // PushInteger pushes i and returns 1. It is quicker than pushing Integer(i).
 func PushInteger(L *lua.LState, i int64) int {
-	L.Push(boxInteger(L, i))
+	L.Push(BoxInteger(L, i))
 	return 1
 }
 
-func boxInteger(L *lua.LState, i int64) lua.LValue {
+// BoxInteger is Integer, without an allocation for each number.
+func BoxInteger(L *lua.LState, i int64) lua.LValue {
+	if uint64(i) < uint64(len(smallNumbers)) {
+		return smallNumbers[i]
+	}
+	return boxLargeInteger(L, i)
+}
+
+func boxLargeInteger(L *lua.LState, i int64) lua.LValue {
 	if -WideLimit < i && i < WideLimit {
-		return Number(L, float64(i))
+		return boxFloat(L, float64(i))
 	}
 	return Int(i)
 }

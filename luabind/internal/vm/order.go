@@ -46,6 +46,33 @@ func (o Order) comparing(code []uint32, registers [2]int) (Order, bool) {
 		is(yes, lua.OP_LOADBOOL, 1, 1) && is(no, lua.OP_LOADBOOL, 0, 0) && is(exit, lua.OP_RETURN, 2, 0)
 }
 
+// Keys returns the number that the function would compare for each item, negated if it compares
+// them the other way round. It returns nil unless all are small numbers.
+func (o Order) Keys(L *lua.LState, items []lua.LValue) []float64 {
+	const pollEvery = 4096
+	keys := make([]float64, len(items))
+	for i, item := range items {
+		if o.key != nil {
+			t, ok := item.(*lua.LTable)
+			if !ok {
+				return nil
+			}
+			item = Get(t, o.key)
+		}
+		number, ok := item.(lua.LNumber)
+		if !ok {
+			return nil
+		}
+		if keys[i] = float64(number); o.reversed {
+			keys[i] = -keys[i]
+		}
+		if i%pollEvery == pollEvery-1 {
+			Poll(L)
+		}
+	}
+	return keys
+}
+
 // Less gives the function's result, unless that takes a metamethod or is an error.
 // The zero Order is the < operator.
 func (o Order) Less(a, b lua.LValue) (less, known bool) {

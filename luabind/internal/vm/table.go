@@ -160,7 +160,7 @@ func SetInt(t *lua.LTable, i int64, value lua.LValue) {
 			for range i - length - 1 {
 				data.array = append(data.array, lua.LNil)
 			}
-			data.array = append(data.array, value)
+			data.push(value)
 		}
 	case i == length+1 && !isNil(value) && data.canPromote() && isNil(data.hashedInt(i)):
 		data.array, data.Metatable = append(data.array, value), listMetatable
@@ -171,4 +171,24 @@ func SetInt(t *lua.LTable, i int64, value lua.LValue) {
 }
 
 // Append sets the key after t's border.
-func Append(t *lua.LTable, value lua.LValue) { SetInt(t, int64(RawLen(t))+1, value) }
+func Append(t *lua.LTable, value lua.LValue) {
+	data := tableOf(t)
+	length := len(data.array)
+	isShortList := isNil(data.Metatable) && length < arrayLimit-1 && (length == 0 || !isNil(data.array[length-1]))
+	if isShortList && !isNil(value) {
+		data.push(value)
+	} else {
+		SetInt(t, int64(RawLen(t))+1, value)
+	}
+}
+
+// firstGrowth is the room that a list gets when it outgrows its constructor. Doubling from one
+// item would allocate three times on the way.
+const firstGrowth = 8
+
+func (t *table) push(value lua.LValue) {
+	if length := len(t.array); length == cap(t.array) && length > 0 && length < firstGrowth {
+		t.array = append(make([]lua.LValue, 0, firstGrowth), t.array...)
+	}
+	t.array = append(t.array, value)
+}
