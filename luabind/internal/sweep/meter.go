@@ -25,6 +25,9 @@ const (
 	maxPatience, longestPatientWait = 3, 8_000_000
 	// leastGrowth is the bytes per instruction that a service with a limit is assumed to gain.
 	leastGrowth = 16
+	// A loop may hold an object in a spare register for part of each pass. Waits differ by up to
+	// this many polls, or every sweep could meet the loop in that part, and the object never go.
+	waitSpread = 31
 )
 
 // A Meter paces one runtime's sweeps, and keeps its memory figure.
@@ -42,6 +45,7 @@ type Meter struct {
 	workDue, chargedDue int64
 
 	patience   uint8
+	stagger    uint8
 	finalizing bool
 	options    options
 }
@@ -104,6 +108,8 @@ func (m *Meter) schedule(fruitful bool) {
 	}
 	wait := max(leastWork, m.cost*workPerCost)
 	wait = max(wait, min(wait<<m.patience, longestPatientWait))
+	m.stagger = (m.stagger + 1) % waitSpread
+	wait += int64(m.stagger) * vm.PollInterval
 	m.chargedDue = math.MaxInt64
 	if m.limit > 0 {
 		room := max(m.limit-m.bytes, 0)

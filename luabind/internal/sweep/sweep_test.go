@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/compiler"
 	"luanet/luabind/internal/vm"
 )
 
@@ -222,6 +224,31 @@ func BenchmarkSweep(b *testing.B) {
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/float64(m.cost), "ns/cost")
 			})
+		})
+	}
+}
+
+// A sweepingHost sweeps when one is due, as a service does.
+type sweepingHost struct{ vm.Host }
+
+func (sweepingHost) Poll(L *lua.LState) {
+	if m := Of(vm.RuntimeOf(L)); m.Due() {
+		m.Run(L)
+	}
+}
+
+// Each loop holds the weak value in a spare register for part of a pass.
+func TestNoLoopKeepsStepWithTheSweep(t *testing.T) {
+	for padding := range 16 {
+		proto, err := compiler.Compile("local weak, idle = ... passes = 0 while weak[1] and passes < 2000000 do "+
+			strings.Repeat("idle = 1 ", padding)+"passes = passes + 1 end", "=loop")
+		require.NoError(t, err)
+		inRuntime(t, func(L *lua.LState, _ *Meter, globals *lua.LTable) {
+			rt, weak := vm.RuntimeOf(L), withMetafield(L, "__mode", lua.LString("v"))
+			rt.Host = sweepingHost{rt.Host}
+			vm.Append(weak, vm.NewTable(0, 0))
+			vm.Apply(L, proto.Instantiate(globals), weak)
+			assert.Zero(t, vm.RawLen(weak), "padding %d", padding)
 		})
 	}
 }
