@@ -31,6 +31,7 @@ type assembler struct {
 	// The latest formula is code[formulaStart:formulaEnd]. formulaEnd is 0 once it may not grow.
 	formulaStart, formulaEnd int
 
+	fieldRun  int      // how many instructions at the end of code read fields for one expression
 	moveRun   int      // how many instructions at the end of code are one run of moves
 	labels    []*label // those that may need a relay
 	lastRelay int
@@ -38,7 +39,8 @@ type assembler struct {
 }
 
 func (a *assembler) word(word uint32) int {
-	a.code, a.lines, a.moveRun = append(a.code, word), append(a.lines, a.line), 0
+	a.code, a.lines = append(a.code, word), append(a.lines, a.line)
+	a.moveRun, a.fieldRun = 0, 0
 	return len(a.code) - 1
 }
 
@@ -98,7 +100,7 @@ func (a *assembler) aim(pc, target int) {
 
 // bind places a label at the next instruction, for the jumps emitted so far.
 func (a *assembler) bind(l *label) {
-	l.pc, l.bound, a.formulaEnd = len(a.code), true, 0
+	l.pc, l.bound, a.formulaEnd, a.fieldRun = len(a.code), true, 0, 0
 	for _, pc := range l.waiting {
 		a.aim(pc, l.pc)
 	}

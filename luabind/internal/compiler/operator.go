@@ -98,20 +98,3 @@ func (f *function) concatInto(e *syntax.Binary, to int) {
 	f.name(f.emit(lua.OP_CALL, base, f.free-base, 2), names...)
 	f.move(to, base)
 }
-
-// formula emits an operator for vm.OpFormula to apply. Operators in a row share one call, which
-// sits above all the registers that they use.
-func (f *function) formula(opcode, to, left, right int) int {
-	base := max(f.free, to+1)
-	f.use(base)
-	if f.formulaEnd != len(f.code) || f.formulaEnd == 0 || f.lines[f.formulaEnd-1] != f.line {
-		f.formulaStart = f.emitBx(lua.OP_LOADK, base, f.constant(vm.OpFormula))
-		f.emit(lua.OP_CALL, base, 1, 1)
-	} else {
-		f.raiseRegister(f.formulaStart, base)
-		f.raiseRegister(f.formulaStart+1, base)
-	}
-	pc := f.emit(opcode, to, left, right)
-	f.formulaEnd = pc + 1
-	return pc
-}

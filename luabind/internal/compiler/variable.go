@@ -98,7 +98,11 @@ func (f *function) indexOpcode(key syntax.Expr, op int) int {
 func (f *function) load(p place, to int) {
 	f.fetchTable(&p)
 	f.line = p.keyExpr.Where().EndLine
+	run := f.fieldRun
 	f.name(f.emit(f.indexOpcode(p.keyExpr, lua.OP_GETTABLE), to, p.object, p.key), f.describe(p.objectExpr))
+	if f.isString(p.keyExpr) && p.key&constantBit != 0 {
+		f.fieldRun = run + 1
+	}
 }
 
 // target is the left side of an assignment: a variable or, if that is nil, a table entry.

@@ -121,6 +121,9 @@ func (d *directive) appendArg(L *lua.LState, text []byte, arg int) []byte {
 		return d.appendInteger(text, vm.CheckInteger(L, arg))
 	case 's':
 		shown := vm.Display(L, vm.Arg(L, arg))
+		if (d.flags != "" || d.width > 0 || d.precision >= 0) && strings.IndexByte(shown, 0) >= 0 {
+			vm.ArgError(L, arg, "string contains zeros")
+		}
 		if d.precision >= 0 {
 			shown = shown[:min(d.precision, len(shown))]
 		}

@@ -63,7 +63,7 @@ func resolveCall(L *lua.LState, nargs int) int {
 	for tries := 0; L.Get(at).Type() != lua.LTFunction; tries++ {
 		handler := Metafield(L, L.Get(at), "__call")
 		if handler == lua.LNil {
-			operandError(L, "call", L.Get(at), -1)
+			stateOf(L).cannotCall(L.Get(at))
 		} else if tries == maxMetaChain {
 			Raise(L, "'__call' chain too long; possible loop")
 		}

@@ -39,11 +39,13 @@ func fault(L *lua.LState) {
 		s.explainIndex(s.operand(inst.a()), "__newindex")
 	case lua.OP_ADD, lua.OP_SUB, lua.OP_MUL, lua.OP_DIV, lua.OP_MOD, lua.OP_POW:
 		a, b := s.operand(inst.b()), s.operand(inst.c())
+		s.explainHandler(inst, a, b)
 		if IsNumber(a) {
 			operandError(L, "perform arithmetic on", b, 1)
 		}
 		operandError(L, "perform arithmetic on", a, 0)
 	case lua.OP_UNM:
+		s.explainHandler(inst, s.operand(inst.b()))
 		operandError(L, "perform arithmetic on", s.operand(inst.b()), 0)
 	case lua.OP_LEN:
 		operandError(L, "get length of", s.operand(inst.b()), 0)
@@ -70,6 +72,24 @@ func operandFault(L *lua.LState, before string, slot int, after string) {
 		}
 	}
 	Throw(lua.LString(frame.Where() + before + name + after))
+}
+
+// explainHandler raises if an operand has a metamethod for inst, which the VM has passed over for not being a function.
+func (s *state) explainHandler(inst instruction, operands ...lua.LValue) {
+	for _, operand := range operands {
+		if handler := Metafield(s.lua(), operand, "__"+eventOfOpcode[inst.op()]); handler != lua.LNil {
+			s.cannotCall(handler)
+		}
+	}
+}
+
+// cannotCall raises for a value that Go code was to call. If that was for an operator, it names the metamethod.
+func (s *state) cannotCall(value lua.LValue) {
+	name := ""
+	if kind, event := (&Frame{Parent: s.currentFrame}).Name(); kind == "metamethod" && !s.currentFrame.visible().isGo() {
+		name = " (metamethod '" + event + "')"
+	}
+	operandFault(s.lua(), "attempt to call a "+ObjectTypeName(s.lua(), value)+" value"+name, -1, "")
 }
 
 func (s *state) explainIndex(object lua.LValue, event string) {

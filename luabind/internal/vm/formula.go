@@ -13,6 +13,8 @@ const (
 	firstFormulaOpcode = 48
 	// FormulaLength is the opcode of A = #B.
 	FormulaLength = firstFormulaOpcode + int(BNot) + 1
+	// FormulaField is the opcode of A = B.C, which fetches an operand. C is a string constant.
+	FormulaField = FormulaLength + 1
 )
 
 const formulaName = "formula"
@@ -29,9 +31,12 @@ var OpFormula = Operator(formulaName, func(L *lua.LState) int {
 	for ; word.op() >= firstFormulaOpcode; word = instruction(proto.Code[caller.Pc]) {
 		caller.Pc++ // first, so that an error has this word's line and names
 		var result lua.LValue
-		if left := s.operandOf(caller, word.b()); word.op() == FormulaLength {
+		switch left := s.operandOf(caller, word.b()); word.op() {
+		case FormulaField:
+			result = quickField(L, left, proto.Constants[word.c()&^constantBit])
+		case FormulaLength:
 			result = quickLen(L, left)
-		} else {
+		default:
 			result = quickArith(L, Op(word.op()-firstFormulaOpcode), left, s.operandOf(caller, word.c()))
 		}
 		s.registers.array[caller.LocalBase+word.a()] = result
@@ -41,6 +46,18 @@ var OpFormula = Operator(formulaName, func(L *lua.LState) int {
 	}
 	return 0
 })
+
+// quickField is Index, with the common case first.
+func quickField(L *lua.LState, object, name lua.LValue) lua.LValue {
+	if t, ok := object.(*lua.LTable); ok {
+		if value := tableOf(t).strdict[string(name.(lua.LString))]; value != nil {
+			return value
+		}
+	} else if Metafield(L, object, "__index") == lua.LNil {
+		operandError(L, "index", object, 0)
+	}
+	return Index(L, object, name)
+}
 
 // quickLen is Len, with the common case first.
 func quickLen(L *lua.LState, v lua.LValue) lua.LValue {
@@ -99,7 +116,10 @@ func (s *state) store(caller *Frame, inst instruction) bool {
 
 // formulaEvent names the metamethod that a word calls, as debug.getinfo does.
 func formulaEvent(word instruction) string {
-	if word.op() == FormulaLength {
+	switch word.op() {
+	case FormulaField:
+		return "index"
+	case FormulaLength:
 		return "len"
 	}
 	return Op(word.op() - firstFormulaOpcode).Event()[2:]

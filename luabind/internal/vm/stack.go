@@ -33,6 +33,8 @@ func (f *Frame) hidden() bool {
 	return fn != nil && fn.hidden
 }
 
+func (f *Frame) isGo() bool { return f == nil || f.Fn.IsG }
+
 func (f *Frame) visible() *Frame {
 	for f != nil && f.hidden() {
 		f = f.Parent
