@@ -27,7 +27,7 @@ func Compile(source, chunkName string) (*vm.Proto, error) {
 // so the result keeps the tree in memory.
 func CompileTree(chunk *syntax.Chunk) (*vm.Proto, error) {
 	u := newUnit(chunk)
-	u.keepsTree = true
+	u.compiled = func(node *syntax.Function, proto *vm.Proto, _ []*syntax.Local) { proto.Origin = node }
 	return u.compile()
 }
 
@@ -36,8 +36,8 @@ type unit struct {
 	Arithmetic
 	chunk     *syntax.Chunk
 	shortName string
-	keepsTree bool
-	constants map[*syntax.Local]literal // <const> locals that need no register
+	compiled  func(node *syntax.Function, proto *vm.Proto, upvalues []*syntax.Local) // may be nil
+	constants map[*syntax.Local]literal                                              // <const> locals that need no register
 	folded    map[*syntax.Binary]literal
 	shapes    map[string]*vm.Light
 	texts     map[string]string

@@ -26,6 +26,7 @@ func (f *function) into(e syntax.Expr, to int) {
 	if value := f.fold(e); value != nil {
 		f.line = e.Where().Line
 		f.loadLiteral(to, value)
+		f.probeValues(e, to, 1)
 		return
 	}
 	mark := f.free
@@ -50,6 +51,9 @@ func (f *function) into(e syntax.Expr, to int) {
 		f.move(to, mark)
 	}
 	f.release(mark)
+	if !isMulti(e) {
+		f.probeValues(e, to, 1)
+	}
 }
 
 // push evaluates e into the next free register, and reserves that.
@@ -60,7 +64,7 @@ func (f *function) push(e syntax.Expr) int {
 
 // register returns a register that holds e: the variable's own if e is a local.
 func (f *function) register(e syntax.Expr) int {
-	if register, ok := f.localRegister(e); ok {
+	if register, ok := f.localRegister(e); ok && !f.isProbed(e) {
 		return register
 	}
 	return f.push(e)
@@ -68,7 +72,7 @@ func (f *function) register(e syntax.Expr) int {
 
 // operand returns e as the B or C of an instruction: a register or a constant.
 func (f *function) operand(e syntax.Expr) int {
-	if value := f.fold(e); value != nil {
+	if value := f.fold(e); value != nil && !f.isProbed(e) {
 		return f.constantOperand(runtimeValue(value))
 	}
 	return f.register(e)
@@ -111,6 +115,7 @@ func (f *function) pushMulti(e syntax.Expr, want int) {
 	}
 	f.release(base)
 	f.reserve(max(want, 0))
+	f.probeValues(e, base, want)
 }
 
 func (f *function) call(e *syntax.Call, op, results int) {

@@ -21,6 +21,8 @@ type function struct {
 	assembler
 	unit *unit
 	node *syntax.Function
+	// probes is nil in all but a main function, and the expressions taken from it.
+	probes *Probes
 
 	free, used int        // the first register that holds nothing, and its highest value so far
 	scope      []variable // by register
@@ -60,6 +62,10 @@ func (f *function) compile() *vm.Proto {
 		f.closeVariables(0)
 	}
 	f.emit(lua.OP_RETURN, 0, 1, 0)
+	return f.finish()
+}
+
+func (f *function) finish() *vm.Proto {
 	f.forget(0)
 	if f.tooFar {
 		f.fail("control structure too long")
@@ -89,8 +95,8 @@ func (f *function) proto() *vm.Proto {
 	for _, local := range f.upvalues {
 		p.DbgUpvalues = append(p.DbgUpvalues, f.unit.intern(local.Name))
 	}
-	if f.unit.keepsTree {
-		p.Origin = f.node
+	if f.unit.compiled != nil {
+		f.unit.compiled(f.node, p, f.upvalues)
 	}
 	p.Seal()
 	return p

@@ -19,7 +19,11 @@ func (f *function) statements(b *syntax.Block) {
 	for _, s := range b.Stats {
 		f.relay()
 		f.line = s.Where().Line
-		f.statement(s)
+		if f.probes != nil {
+			f.probedStatement(s)
+		} else {
+			f.statement(s)
+		}
 		f.release(len(f.scope))
 		f.line = s.Where().EndLine // what follows must not count as a line inside the statement
 	}

@@ -23,6 +23,9 @@ func (m *Meter) collect() {
 	m.doomed = append(doomed, m.doomed...)
 
 	cleared += w.clearValues(w.weakValues[early:]) + w.clearKeys() + w.endAbandonedCoroutines()
+	for _, holder := range w.weakHolders {
+		holder.DropDead(w.isDead)
+	}
 	keysLeft, compacted := w.compact()
 	m.record(w)
 	m.cost += int64(keysLeft) * costPerCompactedKey

@@ -60,6 +60,7 @@ type walk struct {
 
 	ignoreModes          bool // follow weak references as if they were strong
 	weakKeys, weakValues []*lua.LTable
+	weakHolders          []vm.WeakReferrer
 	// ephemerons are the tables with weak keys and strong values that are yet to be read.
 	ephemerons []*lua.LTable
 	// waiting holds their values by key, until the key is marked. It keeps a chain of them linear.
@@ -139,6 +140,14 @@ func (w *walk) scan(object lua.LValue) {
 	}
 	w.countObject(object)
 	references(object, w.visit)
+	if userdata, ok := object.(*lua.LUserData); ok {
+		if holder, ok := userdata.Value.(vm.WeakReferrer); ok {
+			w.weakHolders = append(w.weakHolders, holder)
+			if w.ignoreModes {
+				holder.WeakReferences(w.visit)
+			}
+		}
+	}
 }
 
 // references visits what a function, userdata or thread holds. Some values may be Go's nil.
@@ -149,6 +158,9 @@ func references(object lua.LValue, visit func(lua.LValue)) {
 			if upvalue != nil {
 				visit(upvalue.Value())
 			}
+		}
+		if anchor := vm.AnchorOf(object); anchor != nil {
+			visit(anchor)
 		}
 	case *lua.LUserData:
 		visit(object.Metatable)

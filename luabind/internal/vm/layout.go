@@ -108,6 +108,8 @@ type stateFields struct {
 func tableOf(t *lua.LTable) *table { return (*table)(unsafe.Pointer(t)) }
 func (t *table) lua() *lua.LTable  { return (*lua.LTable)(unsafe.Pointer(t)) }
 
+func (u *upvalue) lua() *lua.Upvalue { return (*lua.Upvalue)(unsafe.Pointer(u)) }
+
 // lazyOf is for a table whose metatable is lazyMetatable.
 func lazyOf(t *lua.LTable) *lazyTable { return (*lazyTable)(unsafe.Pointer(t)) }
 

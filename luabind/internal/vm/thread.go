@@ -29,8 +29,9 @@ type Thread struct {
 	body    lua.LValue // a coroutine's function, until it starts
 	err     *Error
 	watch   *stopwatch
-	index   int32 // in rt.threads
-	pinned  int32 // calls in progress that may not yield
+	leave   func() (resume func()) // see AroundWaits
+	index   int32                  // in rt.threads
+	pinned  int32                  // calls in progress that may not yield
 	status  Status
 	closing bool
 	escaped bool
@@ -122,8 +123,15 @@ func (t *Thread) main() {
 
 // pause hands control to whoever called Run. It returns false if the thread must end instead.
 func (t *Thread) pause(status Status) bool {
+	var resume func()
+	if t.leave != nil {
+		resume = t.leave()
+	}
 	t.status = status
 	t.carrier.leave(struct{}{})
+	if resume != nil && t.err == nil {
+		resume()
+	}
 	return t.err == nil
 }
 
