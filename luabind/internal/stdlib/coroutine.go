@@ -47,6 +47,7 @@ func coroutineWrap(L *lua.LState) int {
 			return count
 		}
 		if err == co.Err() {
+			vm.CheckClose(L)
 			err = closeThread(co)
 		}
 		if text, ok := err.Value.(lua.LString); ok {
@@ -72,6 +73,7 @@ func coroutineClose(L *lua.LState) int {
 	case status == vm.Suspended || co.Owner != nil && status != vm.Finished:
 		vm.Raise(L, "cannot close a coroutine that skynet will resume; use skynet.killthread")
 	}
+	vm.CheckClose(L)
 	if err := closeThread(co); err != nil {
 		return vm.Return(L, lua.LFalse, err.Value)
 	}

@@ -29,7 +29,8 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func stringFormat(L *lua.LState) int {
 	var scratch [scratchSize]byte
 	text, layout := scratch[:0], vm.CheckString(L, 1)
-	for arg := 2; ; {
+	for arg, step := 2, 0; ; step++ {
+		pollAt(L, step)
 		at := strings.IndexByte(layout, '%')
 		if at < 0 {
 			return pushBuilt(L, string(appendChecked(L, text, layout)))
@@ -45,7 +46,6 @@ func stringFormat(L *lua.LState) int {
 		var d directive
 		layout = d.parse(L, layout)
 		text = d.appendArg(L, text, arg)
-		pollAt(L, arg)
 		arg++
 	}
 }

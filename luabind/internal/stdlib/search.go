@@ -19,6 +19,8 @@ type search struct {
 	pattern.Matcher
 	L     *lua.LState
 	match pattern.Span
+	// expansions counts the escapes of a replacement string, over all matches.
+	expansions int
 }
 
 // maxPattern keeps the compiled form of a pattern under about 100 MB.
@@ -173,6 +175,8 @@ func (s *search) appendExpanded(result []byte, template string) []byte {
 			result = appendChecked(s.L, result, s.Subject[span.Start:span.End])
 		}
 		template = after[1:]
+		s.expansions++
+		pollAt(s.L, s.expansions)
 	}
 }
 

@@ -104,10 +104,52 @@ func TestLongCallsCanBeInterrupted(t *testing.T) {
 		`string.find, text, ("a*"):rep(30) .. "b"`, `string.gsub, text, "", ""`, `string.rep, "ab", 1 << 22`,
 		`string.format, "%q", text`, `string.packsize, text:gsub("a", "x")`, `table.sort, long`, `table.concat, long`,
 		`table.unpack, long`, `table.move, {}, 1, math.maxinteger, 0`, `utf8.len, text`, `load, os.time`,
+		`string.gsub, "a", "a", (text:gsub("a", "%%1"))`, `string.format, text:gsub("a", "%%%%")`, `string.upper, text`,
 		`table.insert, setmetatable({}, { __len = function() return 1 << 50 end }), 1, 0`,
 	} {
 		assert.Equal(t, "interrupted", run(t, rt, `local call = { `+call+` } arm() return pcall(table.unpack(call))`), call)
 	}
+}
+
+func TestClosesNestOnlySoDeep(t *testing.T) {
+	assert.Contains(t, run(t, newRuntime(t, &Options{}), `
+		local depth = 0
+		local function closeAnother()
+			depth = depth + 1
+			local co = coroutine.create(function()
+				local _ <close> = depth < 1000 and setmetatable({}, { __close = closeAnother })
+				coroutine.yield()
+			end)
+			coroutine.resume(co)
+			assert(coroutine.close(co))
+		end
+		closeAnother()`), "C stack overflow")
+}
+
+func TestFinalizerIsNamedAsAMetamethod(t *testing.T) {
+	assert.Equal(t, "metamethod __gc", run(t, newRuntime(t, &Options{}), `
+		local info
+		setmetatable({}, { __gc = function() info = debug.getinfo(1, "n") end })
+		collectgarbage()
+		return info.namewhat, info.name`))
+}
+
+func TestPaddedStringMayNotHoldAZero(t *testing.T) {
+	rt := newRuntime(t, &Options{})
+	assert.Equal(t, "test:1: bad argument #2 to 'format' (string contains zeros)", run(t, rt, `local _ = string.format("%5s", "\0")`))
+	assert.Equal(t, "\x00", run(t, rt, `return string.format("%s", "\0")`))
+}
+
+func TestSortByANumberGivesWhatCallingTheOrderGives(t *testing.T) {
+	assert.Equal(t, "true", run(t, newRuntime(t, &Options{}), `
+		for length = 2, 150 do
+			local quick, called = {}, {}
+			for i = 1, length do quick[i] = { key = i * 7919 % 23 - 11.5 } called[i] = quick[i] end
+			table.sort(quick, function(a, b) return a.key > b.key end)
+			table.sort(called, function(a, b) return not (a.key <= b.key) end)
+			for i = 1, length do assert(quick[i] == called[i]) end
+		end
+		return true`))
 }
 
 func TestInterruptKillsTheChild(t *testing.T) {

@@ -124,18 +124,17 @@ func toUpper(c byte) byte {
 	return c
 }
 
-func stringLower(L *lua.LState) int {
-	text := []byte(vm.CheckString(L, 1))
-	for i, c := range text {
-		text[i] = toLower(c)
-	}
-	return pushBuilt(L, vm.Bytes(text))
-}
+func stringLower(L *lua.LState) int { return changeCase(L, 'A') }
+func stringUpper(L *lua.LState) int { return changeCase(L, 'a') }
 
-func stringUpper(L *lua.LState) int {
+// changeCase gives the other case to the letters of the alphabet that starts at first.
+func changeCase(L *lua.LState, first byte) int {
 	text := []byte(vm.CheckString(L, 1))
 	for i, c := range text {
-		text[i] = toUpper(c)
+		if c-first <= 'z'-'a' {
+			text[i] = c ^ ('a' - 'A')
+		}
+		pollAt(L, i)
 	}
 	return pushBuilt(L, vm.Bytes(text))
 }

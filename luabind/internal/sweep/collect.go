@@ -98,11 +98,17 @@ func (w *walk) takeUnreachableFinalizable() (unreachable []lua.LValue) {
 	return unreachable
 }
 
+// finalizerCaller keeps a finalizer from being named after the instruction that the sweep interrupts.
+var finalizerCaller = vm.Operator("__gc", func(L *lua.LState) int {
+	vm.Call(L, 1, 0)
+	return 0
+})
+
 // finalize calls the __gc of each doomed object. If an interrupt ends it, the rest wait for the next sweep.
 func (m *Meter) finalize(L *lua.LState) {
 	m.finalizing = true
 	defer func() { m.finalizing = false }()
-	for len(m.doomed) > 0 && vm.Reserve(L, 2) {
+	for len(m.doomed) > 0 && vm.Reserve(L, 3) {
 		last := len(m.doomed) - 1
 		object := m.doomed[last]
 		m.doomed[last], m.doomed = nil, m.doomed[:last]
@@ -110,8 +116,8 @@ func (m *Meter) finalize(L *lua.LState) {
 		if finalizer == lua.LNil {
 			continue
 		}
-		vm.Return(L, finalizer, object)
-		if err := vm.PCallPinned(L, 1, 0, nil); err != nil && m.OnError != nil {
+		vm.Return(L, finalizerCaller, finalizer, object)
+		if err := vm.PCallPinned(L, 2, 0, nil); err != nil && m.OnError != nil {
 			m.OnError(err)
 		}
 	}

@@ -240,8 +240,8 @@ func (sweepingHost) Poll(L *lua.LState) {
 // Each loop holds the weak value in a spare register for part of a pass.
 func TestNoLoopKeepsStepWithTheSweep(t *testing.T) {
 	for padding := range 16 {
-		proto, err := compiler.Compile("local weak, idle = ... passes = 0 while weak[1] and passes < 2000000 do "+
-			strings.Repeat("idle = 1 ", padding)+"passes = passes + 1 end", "=loop")
+		proto, err := compiler.Compile("local weak, idle = ... passes = 0 while weak[1] do "+
+			strings.Repeat("idle = 1 ", padding)+"passes = passes + 1 if passes > 2000000 then break end end", "=loop")
 		require.NoError(t, err)
 		inRuntime(t, func(L *lua.LState, _ *Meter, globals *lua.LTable) {
 			rt, weak := vm.RuntimeOf(L), withMetafield(L, "__mode", lua.LString("v"))

@@ -58,6 +58,13 @@ func (t *Thread) resumeDepth() (depth int) {
 	return depth
 }
 
+// CheckClose raises if closing one more coroutine would nest too deep: a __close may close another.
+func CheckClose(L *lua.LState) {
+	if stateOf(L).rt.pinned >= maxResumeDepth {
+		Raise(L, "C stack overflow")
+	}
+}
+
 // drive runs co until it yields or ends. While co waits for the host, so does t.
 func (t *Thread) drive(co *Thread) {
 	co.parent, t.child, t.status = t, co, Normal
