@@ -65,9 +65,9 @@ func (m *Message) Type() Type { return Type(m.sizeWord >> typeShift) }
 // Size returns the payload's size in bytes.
 func (m *Message) Size() int { return int(m.sizeWord & (1<<typeShift - 1)) }
 
-// isRequest reports whether the sender waits for a reply. A gate puts a socket
+// IsRequest reports whether the sender waits for a reply. A gate puts a socket
 // id in the session of a client message, so those do not count.
-func (m *Message) isRequest() bool {
+func (m *Message) IsRequest() bool {
 	kind := m.Type()
 	return m.Session != 0 && m.Source != 0 && kind != TypeResponse && kind != TypeError && kind != TypeClient
 }

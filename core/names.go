@@ -55,7 +55,7 @@ func (n *Node) BindGlobal(name string, h Handle) {
 		return
 	}
 	for _, m := range entry.held {
-		if err := n.Send(h, &m); err != nil && m.isRequest() {
+		if err := n.Send(h, &m); err != nil && m.IsRequest() {
 			n.Fail(h, m.Source, m.Session, &Failure{Reason: "cannot be reached: " + err.Error()})
 		}
 	}

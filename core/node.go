@@ -184,7 +184,7 @@ func (n *Node) Fail(callee, caller Handle, session int32, failure *Failure) {
 }
 
 func (n *Node) fail(s *Service, m *Message, reason string) {
-	if m.isRequest() {
+	if m.IsRequest() {
 		n.Fail(s.handle, m.Source, m.Session, &Failure{Reason: reason, Callee: s.String()})
 	}
 }

@@ -24,6 +24,8 @@ type registry struct {
 	count   int
 	counter Handle
 	serial  uint64
+	// ration, unless nil, is asked before each step of the counter.
+	ration func() error
 	// leaving holds the services that have retired and are not yet released.
 	leaving map[Handle]*Service
 }
@@ -34,6 +36,14 @@ func (n *Node) Lookup(h Handle) *Service {
 		return s
 	}
 	return nil
+}
+
+// RationHandles makes handles go on from the counter value last, and lets take refuse
+// each next one. It is for a node that has no service yet. take must neither block nor call the node.
+func (n *Node) RationHandles(last uint32, take func() error) {
+	n.registry.mu.Lock()
+	defer n.registry.mu.Unlock()
+	n.registry.counter, n.registry.ration = Handle(last)&counterMask, take
 }
 
 // Spawn registers a service. It runs once it has a message.
@@ -53,6 +63,11 @@ func (n *Node) Spawn(name string, handler Handler) (*Service, error) {
 	}
 	s := &Service{name: name, handler: handler}
 	for s.handle&counterMask == 0 || table.at(s.handle).Load() != nil {
+		if r.ration != nil {
+			if err := r.ration(); err != nil {
+				return nil, err
+			}
+		}
 		r.counter = (r.counter + 1) & counterMask
 		s.handle = Handle(n.options.Harbor)<<harborShift | r.counter
 	}
