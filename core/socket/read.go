@@ -42,23 +42,27 @@ func (s *socket) launchReader() {
 	case datagrams:
 		go s.readDatagrams()
 	default:
-		go s.readStream()
+		if s.tcp == nil || !s.table.poller.watch(s) {
+			go s.readStream()
+		}
 	}
 }
 
 // awaitOwner waits, with mu held, until the owner wants input. It returns false if it never will.
 func (s *socket) awaitOwner() bool {
-	for !s.ended && !s.released {
-		switch {
-		case s.paused:
+	for s.heldBack() {
+		if s.paused {
 			s.changed.Wait()
-		case s.unread != nil && s.unread.spent.Load() >= unreadLimit:
+		} else {
 			s.awaitRefund()
-		default:
-			return true
 		}
 	}
-	return false
+	return !s.ended && !s.released
+}
+
+// heldBack reports whether input must wait for the owner.
+func (s *socket) heldBack() bool {
+	return !s.ended && !s.released && (s.paused || s.unread != nil && s.unread.spent.Load() >= unreadLimit)
 }
 
 // awaitRefund also ends when the owner exits, since it then receives nothing more.
@@ -88,19 +92,26 @@ func (s *socket) deliver(e *Event) {
 }
 
 func (s *socket) readStream() {
-	for {
+	for more := true; more; {
 		text, err := s.receive()
 		s.mu.Lock()
-		wanted := s.awaitOwner()
-		if wanted && text != "" {
-			s.deliver(&Event{Kind: Data, Text: text})
-		}
-		if err != nil || s.released {
-			s.inputEnded(err)
-			s.mu.Unlock()
-			return
-		}
+		s.awaitOwner()
+		s.consume(text, err)
+		more = err == nil && !s.released
 		s.mu.Unlock()
+	}
+}
+
+// consume acts on the result of one read.
+func (s *socket) consume(text string, err error) {
+	if s.released {
+		return
+	}
+	if !s.ended && text != "" {
+		s.deliver(&Event{Kind: Data, Text: text})
+	}
+	if err != nil {
+		s.inputEnded(err)
 	}
 }
 

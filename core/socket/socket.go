@@ -53,7 +53,9 @@ type socket struct {
 	// closing refuses writes. The socket is released once its queue is empty.
 	closing bool
 	// drained is set when the reader has seen the end of the stream.
-	drained  bool
+	drained bool
+	// draining is set while a goroutine reads in the poller's place.
+	draining bool
 	released bool
 
 	output output
@@ -172,8 +174,16 @@ func (t *Table) Start(owner core.Handle, id ID) {
 	}
 }
 
-// Pause holds back the socket's input until the next Start.
+// Pause holds back the socket's input until the next Start or Resume.
 func (t *Table) Pause(id ID) { t.with(id, func(s *socket) { s.paused = true }) }
+
+// Resume undoes Pause. Unlike Start, it keeps the owner and has no answer.
+func (t *Table) Resume(id ID) {
+	t.with(id, func(s *socket) {
+		s.paused = false
+		s.changed.Broadcast()
+	})
+}
 
 // Close ends input at once, and frees the socket when what is queued has been written.
 func (t *Table) Close(id ID) { t.with(id, (*socket).close) }

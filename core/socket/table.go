@@ -3,10 +3,10 @@
 // A socket has an id that is good across the node. One service owns it and gets
 // its events; any service may write to it. No method waits for the network.
 //
-// Each started socket has one goroutine that reads, and borrows a buffer only
-// while bytes are there (read.go). A write goes straight to the kernel, and only
-// what does not fit is queued, for a goroutine that lives until the queue is
-// empty (write.go).
+// On Linux one goroutine reads all TCP connections (poller_linux.go). Any other
+// started socket has a goroutine that reads (read.go). A write goes straight to
+// the kernel, and only what does not fit is queued, for a goroutine that lives
+// until the queue is empty (write.go).
 //
 // Events are posted under the socket's lock, so they arrive in the order of the
 // changes they report. That lock is taken before the table's.
@@ -42,6 +42,7 @@ type Table struct {
 	node    *core.Node
 	options Options
 	buffers sync.Pool
+	poller  poller
 
 	mu      sync.RWMutex
 	sockets map[ID]*socket
@@ -164,4 +165,5 @@ func (t *Table) Stop(ctx context.Context) {
 	case <-ctx.Done():
 		t.each((*socket).abort)
 	}
+	t.poller.stop()
 }

@@ -121,8 +121,10 @@ func (s *socket) flushed() {
 		if warned {
 			s.post(Backlog, 0, "")
 		}
-	case s.tcp == nil || s.drained || s.tcp.CloseWrite() != nil || s.tcp.SetReadDeadline(time.Now().Add(linger)) != nil:
+	case s.tcp == nil || s.drained || s.tcp.CloseWrite() != nil:
 		s.release()
+	default:
+		time.AfterFunc(linger, func() { s.table.Shutdown(s.id) })
 	}
 }
 
