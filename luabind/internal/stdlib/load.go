@@ -14,11 +14,12 @@ import (
 
 const anyMode = "bt"
 
-func isBinary(chunk string) bool { return strings.HasPrefix(chunk, "\x1b") }
+// IsBinary reports whether a chunk is the output of string.dump.
+func IsBinary(chunk string) bool { return strings.HasPrefix(chunk, "\x1b") }
 
 func checkMode(chunk, mode string) error {
 	kind := "text"
-	if isBinary(chunk) {
+	if IsBinary(chunk) {
 		kind = "binary"
 	}
 	if !strings.Contains(mode, kind[:1]) {
@@ -31,11 +32,14 @@ func compileChunk(chunk, name, mode string) (*vm.Proto, error) {
 	if err := checkMode(chunk, mode); err != nil {
 		return nil, err
 	}
-	if isBinary(chunk) {
+	if IsBinary(chunk) {
 		return compiler.Undump(chunk)
 	}
 	return compiler.Compile(chunk, name)
 }
+
+// CompileChunk compiles source, or reads the output of string.dump.
+func CompileChunk(chunk, name string) (*vm.Proto, error) { return compileChunk(chunk, name, anyMode) }
 
 // skipPreamble drops a byte order mark and a #! line, and keeps the line numbers.
 func skipPreamble(content string) string {
@@ -47,13 +51,14 @@ func skipPreamble(content string) string {
 	if end < 0 {
 		return ""
 	}
-	if isBinary(content[end+1:]) {
+	if IsBinary(content[end+1:]) {
 		end++
 	}
 	return content[end:]
 }
 
-func readChunk(path string) (string, error) {
+// ReadChunk returns a file's source or bytecode. Its errors read like loadfile's.
+func ReadChunk(path string) (string, error) {
 	source, err := os.Open(path)
 	if err != nil {
 		return "", fmt.Errorf("cannot open %s: %s", path, describeError(err))
@@ -70,7 +75,7 @@ func readChunk(path string) (string, error) {
 
 // CompileFile reads a file of source or of string.dump's output. Its errors read like loadfile's.
 func CompileFile(path string) (*vm.Proto, error) {
-	chunk, err := readChunk(path)
+	chunk, err := ReadChunk(path)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +85,7 @@ func CompileFile(path string) (*vm.Proto, error) {
 func loadPath(L *lua.LState, path, mode string) (*vm.Proto, error) {
 	// A cache does not remember which kind of chunk a file held.
 	if !strings.Contains(mode, "b") || !strings.Contains(mode, "t") {
-		if chunk, err := readChunk(path); err == nil {
+		if chunk, err := ReadChunk(path); err == nil {
 			if err := checkMode(chunk, mode); err != nil {
 				return nil, err
 			}

@@ -114,7 +114,8 @@ const noCModules = "luanet cannot load C modules"
 // searchC only explains why a module that skynet would find is of no use.
 func searchC(L *lua.LState) int {
 	if path, _ := searchField(L, "cpath"); path != "" {
-		return push(L, lua.LString("found '"+path+"', but "+noCModules))
+		return push(L, lua.LString("found '"+path+"', but "+noCModules+
+			": use a built-in module (docs/modules.md), a Lua version of it, or write it in Go (docs/embedding.md)"))
 	}
 	return 0
 }

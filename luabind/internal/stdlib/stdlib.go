@@ -26,7 +26,7 @@ type Options struct {
 	// Require replaces the global require.
 	Require lua.LGFunction
 	// Exit is os.exit. Nil ends the process.
-	Exit func(status int)
+	Exit func(L *lua.LState, status int)
 	// Seed gives math.random its first seed. Nil picks one at random.
 	Seed func() uint64
 

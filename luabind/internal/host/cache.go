@@ -1,0 +1,46 @@
+package host
+
+import (
+	"luanet/core"
+	"luanet/luabind/internal/pack"
+	"luanet/luabind/internal/vm"
+)
+
+// maxSpares covers a large burst of timers or sends, at about 1 MB a worker.
+const maxSpares = 2048
+
+// A cache is what one worker reuses, so that a message allocates nothing of its own.
+type cache struct {
+	pool   vm.Pool
+	tasks  spares[task]
+	values spares[pack.Values]
+}
+
+func cacheOf(w *core.Worker) *cache {
+	c, ok := w.Local.(*cache)
+	if !ok {
+		c = &cache{}
+		w.Local = c
+	}
+	return c
+}
+
+func (c *cache) Close() error { return c.pool.Close() }
+
+type spares[T any] []*T
+
+func (list *spares[T]) take() *T {
+	last := len(*list) - 1
+	if last < 0 {
+		return new(T)
+	}
+	item := (*list)[last]
+	(*list)[last], *list = nil, (*list)[:last]
+	return item
+}
+
+func (list *spares[T]) put(item *T) {
+	if len(*list) < maxSpares {
+		*list = append(*list, item)
+	}
+}

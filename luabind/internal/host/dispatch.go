@@ -1,0 +1,203 @@
+package host
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/core"
+	"luanet/luabind/internal/pack"
+	"luanet/luabind/internal/vm"
+)
+
+func (s *Service) dispatch(m *core.Message) {
+	switch m.Type() {
+	case core.TypeResponse:
+		s.dispatchResponse(m)
+	case core.TypeError:
+		s.dispatchError(m)
+	default:
+		s.dispatchRequest(m)
+	}
+}
+
+func (s *Service) dispatchResponse(m *core.Message) {
+	t := s.sessions.find(m.Session)
+	if t == nil {
+		if !s.sessions.forget(m.Session) {
+			s.unknownResponse(m)
+		}
+		return
+	}
+	t.input.Payload, t.input.Size = m.Payload, m.Size()
+	if t.wait.kind == waitsForReply && t.wait.timer != nil {
+		// The deadline and the reply share a session. Whichever comes second is dropped.
+		t.input.timedOut = m.Source == 0
+		if !s.node.Core.Cancel(t.wait.timer) {
+			s.sessions.abandon(m.Session)
+		}
+	}
+	s.endWait(t)
+	s.resumeFirst(t)
+}
+
+// resumeFirst runs the task that a message is for.
+func (s *Service) resumeFirst(t *task) {
+	if !s.resume(t) {
+		s.forkAfterFault()
+	}
+}
+
+func (s *Service) forkAfterFault() {
+	for !s.forks.empty() && !s.ending() {
+		if t := s.forks.pop(); t.thread.Status() != vm.Finished && s.resume(t) {
+			return
+		}
+	}
+}
+
+func (s *Service) dispatchError(m *core.Message) {
+	failure, explained := m.Payload.(*core.Failure)
+	if m.Session == 0 {
+		s.peerGone(m.Source)
+	} else if t := s.sessions.find(m.Session); t == nil {
+		s.sessions.forget(m.Session)
+	} else if t.wait.kind == waitsForReply {
+		if !explained {
+			failure = &core.Failure{Reason: "answered with an error"}
+		}
+		if t.wait.timer != nil && !s.node.Core.Cancel(t.wait.timer) {
+			s.sessions.abandon(m.Session)
+		}
+		s.endWait(t)
+		t.input.Failure = failure
+		s.failed.push(t)
+	}
+	if p := s.protocolOf(core.TypeError); p != nil && p.field("dispatch") != lua.LNil {
+		s.Fork(p.field("dispatch"), lua.LNumber(m.Session), lua.LNumber(m.Source))
+	}
+}
+
+// peerGone fails the calls to a service, and drops the responses that are held for it.
+func (s *Service) peerGone(peer core.Handle) {
+	for _, r := range slices.Clone(s.responses) {
+		if r.duty.source == peer {
+			s.dropResponse(r)
+		}
+	}
+	for _, t := range slices.Collect(s.sessions.all()) {
+		if t.wait.kind == waitsForReply && t.wait.callee == peer && peer != 0 {
+			s.cancelWait(t)
+			t.input.Failure = &core.Failure{Reason: "is gone"}
+			s.failed.push(t)
+		}
+	}
+}
+
+func (s *Service) dispatchRequest(m *core.Message) {
+	p := s.protocolOf(m.Type())
+	if p == nil {
+		if m.Type() == core.TypeTrace {
+			s.expectTrace(m)
+		} else {
+			s.unknownRequest(m, lua.LNumber(m.Type()))
+		}
+		return
+	}
+	if p.intercept != nil && p.intercept(m) {
+		return
+	}
+	body := p.field("dispatch")
+	if body == lua.LNil {
+		s.unknownRequest(m, lua.LString(p.name))
+		return
+	}
+	t := s.newTask(body)
+	t.duty = duty{source: m.Source, session: m.Session, handler: true, open: true}
+	if s.rare != nil {
+		s.traceRequest(t, p)
+	}
+	L := t.thread.Stack()
+	// Values cannot fail to unpack, so they need no Go frame below the handler.
+	if values, ok := m.Payload.(*pack.Values); ok && p.unpacksValues() {
+		vm.Return(L, body, vm.Number(L, float64(m.Session)), vm.Number(L, float64(m.Source)))
+		values.Push(L)
+		s.cache.values.put(values)
+	} else {
+		t.protocol, t.input = p, Reply{Payload: m.Payload, Size: m.Size()}
+		L.Push(startWithInput)
+	}
+	if !s.run(t) {
+		s.forkAfterFault()
+	}
+}
+
+// startWithInput calls a task's body with its input: as a handler, or as the receiver of a reply.
+var startWithInput = vm.Operator("dispatch", func(L *lua.LState) int {
+	s := Of(L)
+	t := s.running
+	input := t.input
+	t.input = Reply{}
+	L.Push(t.body)
+	switch {
+	case t.duty.handler:
+		vm.Return(L, vm.Number(L, float64(t.duty.session)), vm.Number(L, float64(t.duty.source)))
+	case input.Failure != nil:
+		vm.Return(L, lua.LFalse, lua.LString(input.Failure.Reason))
+	default:
+		L.Push(lua.LTrue)
+	}
+	if input.Failure == nil {
+		s.unpackFor(L, t.protocol, input)
+	}
+	vm.Call(L, L.GetTop()-1, 0)
+	return 0
+})
+
+func (s *Service) unknownRequest(m *core.Message, kind lua.LValue) {
+	switch {
+	case m.Session != 0:
+		call := duty{source: m.Source, session: m.Session, open: true}
+		s.failDuty(&call, &core.Failure{Reason: fmt.Sprintf("has no handler for protocol '%s'", kind)})
+	case s.rare != nil && s.rare.unknownRequest != nil:
+		s.callWithPair(s.rare.unknownRequest, m, kind)
+	default:
+		s.reportFault(&Fault{Text: fmt.Sprintf("Unknown request (%s) from %s: no handler was set with skynet.dispatch", kind, m.Source)})
+	}
+}
+
+func (s *Service) unknownResponse(m *core.Message) {
+	if s.rare != nil && s.rare.unknownResponse != nil {
+		s.callWithPair(s.rare.unknownResponse, m)
+	} else {
+		s.Logf(slog.LevelError, "Unknown session : %d from %s", m.Session, m.Source)
+	}
+}
+
+func (s *Service) callWithPair(fn lua.LValue, m *core.Message, more ...lua.LValue) {
+	s.Do(func(L *lua.LState) {
+		vm.Return(L, fn, lua.LNumber(m.Session), lua.LNumber(m.Source))
+		pack.PushPair(L, m.Payload, m.Size())
+		vm.Return(L, more...)
+		vm.Call(L, L.GetTop()-1, 0)
+	})
+}
+
+// swapFallback makes skynet.dispatch_unknown_request or _response.
+func swapFallback(slot func(*rareState) *lua.LValue) lua.LGFunction {
+	return func(L *lua.LState) int {
+		fallback := slot(Of(L).rarely())
+		previous := *fallback
+		if previous == nil {
+			previous = defaultFallback
+		}
+		*fallback = checkCallable(L, 1)
+		return vm.Return(L, previous)
+	}
+}
+
+var defaultFallback = vm.Function("unknown", func(L *lua.LState) int {
+	return vm.Raise(L, "Unknown session : %d from %s", vm.CheckInteger(L, 1), core.Handle(vm.CheckInteger(L, 2)))
+})

@@ -1,0 +1,91 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/core"
+	"luanet/luabind/internal/vm"
+)
+
+// A TaskInfo describes a task that waits.
+type TaskInfo struct {
+	Thread  *vm.Thread
+	Session int32
+	// WaitsFor is "timer", "wakeup", "input" or "reply". Callee is set for a reply from a known service.
+	WaitsFor string
+	Callee   core.Handle
+	// Caller is the service that waits for this task's reply, or zero.
+	Caller core.Handle
+}
+
+var waitNames = [...]string{waitsForTimer: "timer", waitsForWakeup: "wakeup", waitsForInput: "input", waitsForReply: "reply"}
+
+// Traceback says where the task waits. Only the service's own code may call it.
+func (info TaskInfo) Traceback() string { return taskOf(info.Thread).traceback() }
+
+// TaskCount returns the number of tasks that wait.
+func (s *Service) TaskCount() int { return s.sessions.count }
+
+// Tasks describes the tasks that wait, in order of session.
+func (s *Service) Tasks() []TaskInfo {
+	infos := make([]TaskInfo, 0, s.sessions.count)
+	for t := range s.sessions.all() {
+		info := TaskInfo{Thread: t.thread.Escape(), Session: t.wait.session, WaitsFor: waitNames[t.wait.kind], Callee: t.wait.callee}
+		if t.duty.owed() {
+			info.Caller = t.duty.source
+		}
+		infos = append(infos, info)
+	}
+	slices.SortFunc(infos, func(a, b TaskInfo) int { return cmp.Compare(a.Session, b.Session) })
+	return infos
+}
+
+func skynetTask(L *lua.LState) int {
+	s := Of(L)
+	switch which := vm.Arg(L, 1).(type) {
+	case *lua.LNilType:
+		return vm.Return(L, lua.LNumber(s.sessions.count))
+	case *lua.LTable:
+		for _, info := range s.Tasks() {
+			vm.SetString(which, fmt.Sprintf("%s session: %d", info.Thread, info.Session), lua.LString(info.Traceback()))
+		}
+	case lua.LNumber:
+		if t := s.sessions.find(int32(which)); t != nil {
+			return vm.Return(L, lua.LString(t.traceback()))
+		}
+		return vm.Return(L, lua.LString("No session"))
+	case *vm.Thread:
+		if t := taskOf(which); t != nil && t.wait.kind != notWaiting {
+			return vm.Return(L, lua.LNumber(t.wait.session))
+		}
+	case lua.LString:
+		if which == "init" && s.launch.task != nil {
+			return vm.Return(L, lua.LString(s.launch.task.traceback()))
+		}
+	}
+	return 0
+}
+
+func skynetStat(L *lua.LState) int {
+	s := Of(L)
+	stats, figure := s.Stats(), 0.0
+	switch vm.CheckString(L, 1) {
+	case "mqlen":
+		figure = float64(stats.Queued)
+	case "message":
+		figure = float64(stats.Messages)
+	case "cpu":
+		figure = stats.Busy.Seconds()
+	case "time":
+		figure = stats.Elapsed.Seconds()
+	case "endless":
+		if s.control.endless.Swap(false) {
+			figure = 1
+		}
+	}
+	return vm.Return(L, lua.LNumber(figure))
+}

@@ -1,0 +1,84 @@
+package host
+
+import (
+	"log/slog"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/core"
+	"luanet/luabind/internal/pack"
+	"luanet/luabind/internal/vm"
+)
+
+// hostModules are the native modules on which lualib builds skynet's API.
+var hostModules map[string]lua.LGFunction
+
+func init() {
+	hostModules = map[string]lua.LGFunction{
+		"skynet.base": openSkynet, "skynet.codecache": Opener(codeCacheLibrary),
+		"luanet.core": Opener(coreLibrary), "luanet.base": Opener(luanetLibrary), "luanet.log": Opener(logLibrary),
+	}
+}
+
+// Opener makes a module of a library.
+func Opener(library *vm.Library) lua.LGFunction {
+	return func(L *lua.LState) int { return vm.Return(L, library.New()) }
+}
+
+func openSkynet(L *lua.LState) int {
+	skynet := skynetLibrary.New()
+	vm.SetString(skynet, "cache", codeCacheLibrary.Lazy())
+	return vm.Return(L, skynet)
+}
+
+// skynetLibrary is the part of the skynet module that is written in Go. lualib/skynet.lua adds the rest.
+var skynetLibrary = &vm.Library{
+	Name: "skynet",
+	Functions: vm.Functions{
+		"send": skynetSend, "rawsend": skynetRawSend, "call": skynetCall, "rawcall": skynetRawCall, "redirect": skynetRedirect,
+		"ret": skynetRet, "retpack": skynetRetPack, "response": skynetResponse, "ignoreret": skynetIgnoreRet,
+		"_add_protocol": coreAddProtocol, "context": skynetContext, "genid": skynetGenID, "term": skynetTerm, "dispatch_message": skynetDispatchMessage,
+		"dispatch_unknown_request":  swapFallback(func(r *rareState) *lua.LValue { return &r.unknownRequest }),
+		"dispatch_unknown_response": swapFallback(func(r *rareState) *lua.LValue { return &r.unknownResponse }),
+
+		"fork": skynetFork, "timeout": skynetTimeout, "sleep": skynetSleep, "yield": skynetYield,
+		"wait": skynetWait, "wakeup": skynetWakeup, "killthread": skynetKillThread,
+
+		"start": skynetStart, "init": skynetInit, "exit": skynetExit, "memlimit": skynetMemLimit,
+		"self": skynetSelf, "address": skynetAddress, "localname": skynetLocalName, "harbor": skynetHarbor,
+		"getenv": skynetGetenv, "setenv": skynetSetenv, "error": logAt(slog.LevelInfo),
+		"now": skynetNow, "time": skynetTime, "starttime": skynetStartTime, "hpc": skynetHPC,
+
+		"stat": skynetStat, "task": skynetTask, "trace": skynetTrace, "tracetag": skynetTraceTag,
+		"tracelog": skynetTraceLog, "traceproto": skynetTraceProto, "trace_timeout": skynetTraceTimeout,
+	},
+	Constants: map[string]lua.LValue{
+		"pack": pack.Pack, "packstring": pack.PackString, "unpack": pack.Unpack, "tostring": pack.ToString, "trash": pack.Trash,
+		"init_service": initService,
+
+		"PTYPE_TEXT": lua.LNumber(core.TypeText), "PTYPE_RESPONSE": lua.LNumber(core.TypeResponse),
+		"PTYPE_MULTICAST": lua.LNumber(core.TypeMulticast), "PTYPE_CLIENT": lua.LNumber(core.TypeClient),
+		"PTYPE_SYSTEM": lua.LNumber(core.TypeSystem), "PTYPE_HARBOR": lua.LNumber(core.TypeHarbor),
+		"PTYPE_SOCKET": lua.LNumber(core.TypeSocket), "PTYPE_ERROR": lua.LNumber(core.TypeError),
+		"PTYPE_QUEUE": lua.LNumber(core.TypeQueue), "PTYPE_DEBUG": lua.LNumber(core.TypeDebug),
+		"PTYPE_LUA": lua.LNumber(core.TypeLua), "PTYPE_SNAX": lua.LNumber(core.TypeSnax),
+		"PTYPE_TRACE": lua.LNumber(core.TypeTrace),
+	},
+	Spare: 24,
+}
+
+// coreLibrary is for lualib and the built-in services alone.
+var coreLibrary = &vm.Library{Name: "core", Functions: vm.Functions{
+	"launch": coreLaunch, "kill": coreKill, "abort": coreAbort, "monitor": coreMonitor, "watch": coreWatch,
+	"resolve": coreResolve, "bind": coreBind, "bind_global": coreBindGlobal, "await_global": coreAwaitGlobal,
+	"redirect": coreRedirect, "request": coreRequest, "timer": coreTimer, "callback": coreCallback, "record": coreRecord,
+	"root": coreRoot, "wait_idle": coreWaitIdle, "init_all": coreInitAll,
+}}
+
+var luanetLibrary = &vm.Library{Name: "luanet", Functions: vm.Functions{
+	"call_within": luanetCallWithin, "interrupt": luanetInterrupt, "on_stop": luanetOnStop, "stop": luanetStop,
+}}
+
+var logLibrary = &vm.Library{Name: "log", Functions: vm.Functions{
+	"debug": logAt(slog.LevelDebug), "info": logAt(slog.LevelInfo), "warn": logAt(slog.LevelWarn), "error": logAt(slog.LevelError),
+}}

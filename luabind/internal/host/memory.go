@@ -1,0 +1,67 @@
+package host
+
+import (
+	"log/slog"
+	"sync/atomic"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/sweep"
+	"luanet/luabind/internal/vm"
+)
+
+const (
+	megabyte           = 1 << 20
+	firstMemoryWarning = 32 * megabyte
+)
+
+type memoryState struct {
+	limit, warnedAt int64
+	bytes           atomic.Int64
+	refused         bool // the limit has raised an error before
+}
+
+func (s *Service) setMemoryLimit(bytes int64) {
+	if s.launch.system || bytes == s.memory.limit {
+		return
+	}
+	s.memory.limit = bytes
+	s.meter.Watch(bytes)
+}
+
+func skynetMemLimit(L *lua.LState) int {
+	Of(L).setMemoryLimit(max(int64(vm.CheckFloat(L, 1)), 0))
+	return 0
+}
+
+// checkMemory follows each sweep.
+func (s *Service) checkMemory(L *lua.LState) {
+	m, bytes := &s.memory, s.meter.Bytes()
+	m.bytes.Store(bytes)
+	for bytes > max(2*m.warnedAt, firstMemoryWarning) {
+		if m.warnedAt = max(2*m.warnedAt, firstMemoryWarning); bytes <= 2*m.warnedAt {
+			s.Logf(slog.LevelWarn, "Memory warning %.2f M in %s", float64(bytes)/megabyte, s.Name())
+		}
+	}
+	if m.limit == 0 || bytes <= m.limit || s.polls.releasing {
+		return
+	}
+	// Code that catches the error and goes on growing would otherwise have no bound.
+	if bytes > 2*m.limit && s.memory.refused {
+		s.Logf(slog.LevelError, "killing %s: it holds %.2f M, over twice its memory limit", s.Name(), float64(bytes)/megabyte)
+		s.node.Kill(s.handle)
+		panic(errKilled)
+	}
+	s.memory.refused = true
+	vm.Raise(L, "not enough memory: %s holds %.2f M, and its limit is %.2f M", s.Name(), float64(bytes)/megabyte, float64(m.limit)/megabyte)
+}
+
+// Memory returns the bytes that the service held when they were last counted. Any goroutine may call it.
+func (s *Service) Memory() int64 { return s.memory.bytes.Load() }
+
+// MeasureMemory counts the service's bytes now.
+func (s *Service) MeasureMemory() int64 {
+	bytes := sweep.Measure(s.rt)
+	s.memory.bytes.Store(bytes)
+	return bytes
+}

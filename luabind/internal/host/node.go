@@ -1,0 +1,161 @@
+// Package host runs Lua services on a core node.
+//
+// A service has one Lua runtime. Each message resumes the task that waits for its
+// session (session.go) or starts a new one (dispatch.go). Then the tasks that this
+// made ready run, in skynet's order (task.go), and only then comes the next message.
+//
+// A Service's methods are for the code that it is running, unless they say otherwise.
+// Other goroutines reach it through control.go.
+package host
+
+import (
+	"cmp"
+	"io"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/core"
+	"luanet/luabind/internal/logging"
+	"luanet/luabind/internal/pack"
+	"luanet/luabind/internal/stdlib"
+)
+
+// DefaultStopTimeout is how long an orderly stop may take, unless Options says otherwise.
+const DefaultStopTimeout = 30 * time.Second
+
+// Options configure a node.
+type Options struct {
+	Core core.Options
+	// Env is what skynet.getenv sees. The node reads skynet's own keys from it too.
+	Env map[string]string
+	// Script, unless empty, is the file of the start service, and Args are its arguments.
+	Script string
+	Args   []string
+	// Lualib and Services hold the built-in Lua files, and Modules open the ones written in Go.
+	Lualib, Services fs.FS
+	Modules          map[string]lua.LGFunction
+	// Settings are for native modules, which find theirs by type. See Setting.
+	Settings []any
+	Hooks    Hooks
+
+	Log            logging.Options
+	LogLevel       slog.Level
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Seed gives each service's math.random its first seed. Nil picks one at random.
+	Seed func() uint64
+
+	// A zero CallTimeout, HandlerLimit or MemoryLimit is no limit.
+	CallTimeout, HandlerLimit, StopTimeout time.Duration
+	MemoryLimit                            int64
+}
+
+// Hooks let tools follow what services do. Each may be nil. Workers call them, several at once.
+type Hooks struct {
+	// Open is called before a service runs any Lua code.
+	Open func(s *Service)
+	// Compile replaces the compiler for files that are not built in.
+	Compile func(file *File) error
+	// Fault is told of each error that ends a task.
+	Fault func(s *Service, fault *Fault)
+	// Log sees each line that passes the level, and returns whether it is to be written too.
+	Log func(entry logging.Entry) bool
+}
+
+// A Node is a core node with Lua services. Any goroutine may call its methods.
+type Node struct {
+	Core *core.Node
+	Code *Code
+
+	options  Options
+	library  stdlib.Options
+	pointers pack.Pointers
+	log      nodeLog
+	shared   sharedSet
+	shutdown shutdown
+
+	envMu sync.RWMutex
+	env   map[string]string
+
+	// userServices counts those that keep the node running.
+	userServices  atomic.Int64
+	startLaunched atomic.Bool
+	exitMonitor   atomic.Uint32
+}
+
+// NewNode returns a node with no services. Boot starts them, and Wait returns after the node's end.
+func NewNode(options Options) (*Node, error) {
+	log, err := logging.Open(options.Log)
+	if err != nil {
+		return nil, err
+	}
+	options.StopTimeout = cmp.Or(options.StopTimeout, DefaultStopTimeout)
+	n := &Node{options: options, env: map[string]string{}}
+	maps.Copy(n.env, options.Env)
+	n.log.out = log
+	n.shutdown.init()
+	n.Code = newCode(&n.options)
+	n.library = stdlib.Options{
+		Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, Seed: options.Seed,
+		Path: n.env["lua_path"], CPath: n.env["lua_cpath"],
+		LoadFile: loadFile, Searcher: searchModule, Require: require, Exit: osExit,
+	}
+	options.Core.Log = n.Log
+	n.Core = core.NewNode(options.Core)
+	return n, nil
+}
+
+// Pointers returns the node's table of light userdata that travel as bytes.
+func (n *Node) Pointers() *pack.Pointers { return &n.pointers }
+
+// Getenv returns a value of the node's environment.
+func (n *Node) Getenv(key string) (value string, ok bool) {
+	n.envMu.RLock()
+	defer n.envMu.RUnlock()
+	value, ok = n.env[key]
+	return value, ok
+}
+
+// Setenv adds a value to the environment. It returns false if the key exists.
+func (n *Node) Setenv(key, value string) bool {
+	n.envMu.Lock()
+	defer n.envMu.Unlock()
+	_, exists := n.env[key]
+	if !exists {
+		n.env[key] = value
+	}
+	return !exists
+}
+
+func (n *Node) setting(key string) string {
+	value, _ := n.Getenv(key)
+	return value
+}
+
+// LuaService returns the living Lua service with that handle, or nil.
+func (n *Node) LuaService(h core.Handle) *Service { return luaService(n.Core.Lookup(h)) }
+
+// LuaServices returns the living Lua services, oldest first.
+func (n *Node) LuaServices() []*Service {
+	var services []*Service
+	for _, living := range n.Core.Services() {
+		if s := luaService(living); s != nil {
+			services = append(services, s)
+		}
+	}
+	return services
+}
+
+func luaService(living *core.Service) *Service {
+	if living == nil {
+		return nil
+	}
+	h, _ := living.Handler().(*handler)
+	return (*Service)(h)
+}

@@ -1,0 +1,177 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/core"
+	"luanet/luabind/internal/pack"
+	"luanet/luabind/internal/vm"
+)
+
+// send returns false if there is no such service, and raises if the message is refused.
+func (s *Service) send(L *lua.LState, to address, m core.Message) bool {
+	var err error
+	if to.global == "" {
+		err = s.worker.Send(to.handle, &m)
+	} else {
+		err = s.node.Core.SendGlobal(to.global, &m)
+	}
+	if err != nil && !errors.Is(err, core.ErrNoService) {
+		vm.Raise(L, "cannot send to %s: %v", s.node.describe(to), err)
+	}
+	return err == nil
+}
+
+func (n *Node) describe(to address) string {
+	if living := n.Core.Lookup(n.handleOf(to)); living != nil {
+		return "service " + living.String()
+	}
+	if to.global != "" {
+		return "service " + to.global
+	}
+	return "service " + to.handle.String()
+}
+
+func (s *Service) sendAndReport(L *lua.LState, to address, m core.Message) int {
+	if !s.send(L, to, m) {
+		return 0
+	}
+	return vm.Return(L, vm.Number(L, float64(m.Session)))
+}
+
+func skynetSend(L *lua.LState) int {
+	s := Of(L)
+	to, p := s.checkAddress(L, 1), s.checkProtocol(L, 2)
+	payload, size := s.packFor(L, p, 3)
+	return s.sendAndReport(L, to, core.NewMessage(s.handle, p.id, 0, payload, size))
+}
+
+func skynetRawSend(L *lua.LState) int {
+	s := Of(L)
+	to, p := s.checkAddress(L, 1), s.checkProtocol(L, 2)
+	payload, size := checkPayload(L, 3)
+	return s.sendAndReport(L, to, core.NewMessage(s.handle, p.id, 0, payload, size))
+}
+
+// skynetRedirect takes (address, source, protocol, session, msg, sz).
+func skynetRedirect(L *lua.LState) int { return Of(L).redirect(L, Of(L).checkProtocol(L, 3).id) }
+
+// coreRedirect is skynetRedirect for a type that need not be registered.
+func coreRedirect(L *lua.LState) int { return Of(L).redirect(L, checkType(L, 3)) }
+
+func (s *Service) redirect(L *lua.LState, kind core.Type) int {
+	to, source := s.checkAddress(L, 1), core.Handle(vm.CheckInteger(L, 2))
+	if source == 0 {
+		source = s.handle
+	}
+	payload, size := checkPayload(L, 5)
+	session := int32(vm.Opt(L, 4, vm.CheckInteger, 0))
+	if vm.Arg(L, 4) == lua.LNil {
+		session = s.sessions.next()
+	}
+	return s.sendAndReport(L, to, core.NewMessage(source, kind, session, payload, size))
+}
+
+func skynetGenID(L *lua.LState) int { return vm.Return(L, lua.LNumber(Of(L).sessions.next())) }
+
+// request sends a call, and makes t wait for the reply. A deadline of zero is none.
+func (s *Service) request(L *lua.LState, t *task, to address, kind core.Type, payload any, size int, deadline int64) bool {
+	if s.running != nil && s.running.notes != nil {
+		s.traceCall(L, to)
+	}
+	session := s.sessions.next()
+	if !s.send(L, to, core.NewMessage(s.handle, kind, session, payload, size)) {
+		return false
+	}
+	s.beginWait(t, waitsForReply, session)
+	t.wait.callee = to.handle
+	if deadline > 0 {
+		t.wait.timer = s.node.Core.After(deadline, s.handle, session)
+	}
+	return true
+}
+
+// call reads an address at argument n, and names the command at n+2 if the call fails.
+func (s *Service) call(L *lua.LState, n int, kind core.Type, payload any, size int, deadline int64) Reply {
+	vm.CheckSuspend(L)
+	to := s.checkAddress(L, n)
+	if !s.request(L, s.running, to, kind, payload, size, deadline) {
+		vm.Throw(lua.LString("call to invalid address " + describeAddress(L, vm.Arg(L, n))))
+	}
+	reply := s.suspend(L)
+	if reply.timedOut {
+		vm.Throw(lua.LString(fmt.Sprintf("call timeout: %s%s did not reply within %s",
+			s.node.describe(to), askedFor(vm.Arg(L, n+2)), time.Duration(deadline)*core.Tick)))
+	}
+	if reply.Failure != nil {
+		s.RaiseFailure(s.node.describe(to), vm.Arg(L, n+2), reply.Failure)
+	}
+	return reply
+}
+
+// defaultDeadline spares the node's own services, whose calls last as long as a launch does.
+func (s *Service) defaultDeadline() int64 {
+	if s.launch.system {
+		return 0
+	}
+	return int64((s.node.options.CallTimeout + core.Tick - 1) / core.Tick)
+}
+
+func (s *Service) callPacked(L *lua.LState, n int, deadline int64) int {
+	p := s.checkProtocol(L, n+1)
+	payload, size := s.packFor(L, p, n+2)
+	return s.unpackFor(L, p, s.call(L, n, p.id, payload, size, deadline))
+}
+
+func skynetCall(L *lua.LState) int {
+	s := Of(L)
+	return s.callPacked(L, 1, s.defaultDeadline())
+}
+
+func luanetCallWithin(L *lua.LState) int {
+	ticks := vm.CheckInteger(L, 1)
+	if ticks <= 0 {
+		vm.ArgError(L, 1, "the deadline must be at least 1 tick, got %d", ticks)
+	}
+	return Of(L).callPacked(L, 2, ticks)
+}
+
+func skynetRawCall(L *lua.LState) int {
+	s := Of(L)
+	p := s.checkProtocol(L, 2)
+	payload, size := checkPayload(L, 3)
+	L.SetTop(2)
+	reply := s.call(L, 1, p.id, payload, size, s.defaultDeadline())
+	return pack.PushPair(L, reply.Payload, reply.Size)
+}
+
+// coreRequest(f, address, protocol, ...) sends a call without waiting. A new task
+// later calls f(true, results...) or f(false, reason). It returns that task, or nil if there is no such service.
+func coreRequest(L *lua.LState) int {
+	s := Of(L)
+	body, to, p := checkCallable(L, 1), s.checkAddress(L, 2), s.checkProtocol(L, 3)
+	payload, size := s.packFor(L, p, 4)
+	t := s.newTask(body)
+	t.protocol = p
+	if !s.request(L, t, to, p.id, payload, size, 0) {
+		return vm.Return(L, lua.LNil)
+	}
+	return returnThread(L, t)
+}
+
+// coreTimer returns the session of a response that comes after so many ticks.
+func coreTimer(L *lua.LState) int {
+	s := Of(L)
+	session := s.sessions.next()
+	s.node.Core.After(vm.CheckInteger(L, 1), s.handle, session)
+	return vm.Return(L, lua.LNumber(session))
+}
+
+func skynetTerm(L *lua.LState) int {
+	Of(L).peerGone(CheckHandle(L, 1))
+	return 0
+}

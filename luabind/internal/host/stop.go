@@ -1,0 +1,105 @@
+package host
+
+import (
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/vm"
+)
+
+// maxBusyReported keeps the report of a stop that failed short.
+const maxBusyReported = 5
+
+// stopState is one service's part in an orderly stop.
+type stopState struct {
+	hooks []lua.LValue
+	begun bool
+	// requests were in progress when the stop began. Later ones cannot hold it up.
+	requests []*task
+	hook     *task // the one that is running
+	watches  map[*func()]struct{}
+}
+
+func luanetOnStop(L *lua.LState) int {
+	stop := &Of(L).rarely().stop
+	stop.hooks = append(stop.hooks, checkCallable(L, 1))
+	return 0
+}
+
+func (s *Service) beginStop() {
+	stop := &s.rarely().stop
+	stop.begun, s.intercepts = true, true
+	for t := range s.sessions.all() {
+		if t.holdsUpStop() {
+			t.thread.Escape() // or it could be used again for another message
+			stop.requests = append(stop.requests, t)
+		}
+	}
+}
+
+// holdsUpStop is false for a handler that has replied and then only sleeps or waits: that is a loop.
+func (t *task) holdsUpStop() bool {
+	if !t.duty.handler || t.wait.kind == waitsForInput || t.wait.kind == notWaiting {
+		return false
+	}
+	return t.duty.open || t.wait.kind == waitsForReply
+}
+
+// continueStop follows each message of a service that may be stopping.
+func (s *Service) continueStop() {
+	if s.rare == nil || !s.rare.stop.begun {
+		return
+	}
+	stop := &s.rare.stop
+	for len(stop.requests) > 0 && !stop.requests[0].holdsUpStop() {
+		stop.requests = stop.requests[1:]
+	}
+	for len(stop.requests) == 0 && stop.hook == nil && !s.ending() {
+		if len(stop.hooks) == 0 {
+			s.exit()
+			return
+		}
+		stop.hook, stop.hooks = s.fork(stop.hooks[0], nil), stop.hooks[1:]
+		stop.hook.note().ended = func() { stop.hook = nil }
+		s.runReady()
+	}
+}
+
+// inStopHook is true where an exit ends only the hook, so that the rest still run.
+func (s *Service) inStopHook() bool {
+	return s.rare != nil && s.running != nil && s.running == s.rare.stop.hook
+}
+
+func (s *Service) describeBusy() string {
+	var report strings.Builder
+	if thread := s.rt.Current(); thread != nil {
+		report.WriteString("\nit is running, " + thread.Traceback(0))
+	}
+	stop := &s.rarely().stop
+	if stop.hook != nil && stop.hook != s.running {
+		report.WriteString("\nan on_stop function waits, " + stop.hook.traceback())
+	}
+	reported := 0
+	for _, t := range stop.requests {
+		if t.holdsUpStop() && reported < maxBusyReported {
+			reported++
+			report.WriteString("\na request waits, " + t.traceback())
+		}
+	}
+	return report.String()
+}
+
+func (t *task) traceback() string {
+	switch {
+	case t.notes != nil && t.notes.origin != "" && t.thread.Status() == vm.Fresh:
+		return t.notes.origin
+	case t.thread.Status() == vm.Fresh:
+		return "not started: function <" + definedAt(t.body) + ">"
+	}
+	text := t.thread.Innermost().Traceback(0)
+	for thread := t.thread.Innermost().Parent(); thread != nil; thread = thread.Parent() {
+		text += strings.TrimPrefix(thread.Traceback(0), "stack traceback:")
+	}
+	return text
+}
