@@ -32,7 +32,7 @@ func osExit(L *lua.LState) int {
 	if options.Flush(); options.Exit == nil {
 		os.Exit(status)
 	}
-	options.Exit(status)
+	options.Exit(L, status)
 	return 0
 }
 

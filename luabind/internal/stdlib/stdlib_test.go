@@ -199,7 +199,7 @@ func TestEachCallIsOneWrite(t *testing.T) {
 
 func TestExitFlushesTheFilesOfAllServices(t *testing.T) {
 	path, status := filepath.Join(t.TempDir(), "log"), 0
-	options := &Options{Exit: func(given int) { status = given }}
+	options := &Options{Exit: func(_ *lua.LState, given int) { status = given }}
 	run(t, newRuntime(t, options), `log = io.open(..., "w"):write "kept"`, lua.LString(path))
 	run(t, newRuntime(t, options), `os.exit(false)`)
 	content, err := os.ReadFile(path)

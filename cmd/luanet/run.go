@@ -1,0 +1,79 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"luanet/luabind"
+)
+
+func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
+	settings := defineSettings(flags)
+	settings.define(flags, "thread", "run `N` workers (default: the CPUs, at least 4)")
+	settings.define(flags, "log-format", "write the log as `FORMAT`: text or json")
+	showVersion := flags.Bool("version", false, "print the version")
+	return func(args []string) (int, error) {
+		if *showVersion {
+			fmt.Println(describeVersion())
+			return 0, nil
+		}
+		if len(args) == 0 {
+			return 0, usageError("name a script or a skynet config file")
+		}
+		config, err := readProject(args[0], args[1:])
+		if err == nil {
+			err = settings.apply(&config, filepath.Dir(args[0]))
+		}
+		if err != nil {
+			return statusFailed, err
+		}
+		return runNode(config)
+	}
+}
+
+func readProject(path string, args []string) (config luabind.Config, err error) {
+	config.Stdin = os.Stdin
+	isConfig, err := luabind.IsSkynetConfig(path)
+	if err != nil {
+		return config, err
+	}
+	if isConfig {
+		err = config.ReadSkynet(path)
+	} else {
+		config.Script, config.Args = path, args
+	}
+	return config, err
+}
+
+func runNode(config luabind.Config) (int, error) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	node, err := luabind.Start(config)
+	if err != nil {
+		return statusFailed, err
+	}
+	go obeySignals(node, signals)
+	status, err := node.Wait()
+	if config.Logger == "" && config.Script != "" {
+		err = nil // the log has put it on stderr
+	}
+	return status, err
+}
+
+func obeySignals(node *luabind.Node, signals <-chan os.Signal) {
+	for stopping := false; ; {
+		switch received := <-signals; {
+		case received == syscall.SIGHUP:
+			node.ReopenLog()
+		case stopping:
+			node.GiveUp()
+		default:
+			stopping = true
+			node.Stop(0)
+		}
+	}
+}

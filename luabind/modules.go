@@ -1,0 +1,42 @@
+package luabind
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/bson"
+	"luanet/luabind/internal/cjson"
+	"luanet/luabind/internal/crypt"
+	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/lfs"
+	"luanet/luabind/internal/lpeg"
+	"luanet/luabind/internal/pb"
+	"luanet/luabind/internal/sproto"
+	"luanet/luabind/internal/web"
+)
+
+// nativeModules returns the modules that are written in Go, by the names that require takes.
+func nativeModules() map[string]lua.LGFunction {
+	return map[string]lua.LGFunction{
+		"bson":         bson.Open,
+		"cjson":        cjson.Open,
+		"cjson.safe":   cjson.OpenSafe,
+		"http.core":    web.Open,
+		"lfs":          lfs.Open,
+		"lpeg":         lpeg.Open,
+		"md5":          crypt.OpenMD5,
+		"md5.core":     crypt.OpenMD5,
+		"pb":           perNode((*pb.Node).Open),
+		"pb.buffer":    pb.OpenBuffer,
+		"pb.conv":      pb.OpenConv,
+		"pb.slice":     pb.OpenSlice,
+		"pb.unsafe":    perNode((*pb.Node).OpenUnsafe),
+		"protoc.core":  pb.OpenCompiler,
+		"skynet.crypt": crypt.Open,
+		"sproto.core":  perNode((*sproto.Slots).Open),
+	}
+}
+
+// perNode opens a module with the one T that all services of the node share.
+func perNode[T any](open func(*T, *lua.LState) int) lua.LGFunction {
+	return func(L *lua.LState) int { return open(host.Shared[T](host.Of(L).Node(), nil), L) }
+}

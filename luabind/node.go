@@ -1,0 +1,82 @@
+// Package luabind runs a luanet node inside a Go program.
+package luabind
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"luanet/core"
+	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/logging"
+	"luanet/lualib"
+	"luanet/service"
+)
+
+// A Node runs services. Any goroutine may call its methods.
+type Node struct {
+	host *host.Node
+}
+
+// Start starts a node, and returns without waiting for its start service.
+func Start(config Config) (*Node, error) {
+	if config.Thread < 0 || config.Thread > MaxThreads || config.Harbor < 0 || config.Harbor > 255 {
+		return nil, fmt.Errorf("thread must be from 0 to %d, and harbor from 0 to 255", MaxThreads)
+	}
+	inner, err := host.NewNode(config.hostOptions(filepath.Dir(config.Script)))
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(ignoredKeys)) {
+		if _, set := config.Env[key]; set {
+			inner.Log(0, slog.LevelInfo, fmt.Sprintf("the setting %s is ignored: %s", key, ignoredKeys[key]))
+		}
+	}
+	if err := inner.Boot(); err != nil {
+		inner.Abort(1)
+		<-inner.Done()
+		return nil, err
+	}
+	return &Node{inner}, nil
+}
+
+// hostOptions finds services and modules in each of roots.
+func (c *Config) hostOptions(roots ...string) host.Options {
+	stdout, stderr := cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
+	log := logging.Options{Console: stderr, JSON: c.LogFormat == "json"}
+	if c.fromSkynet {
+		log.Console = stdout
+	}
+	if c.LogService != "snlua" {
+		log.Path = c.Logger
+	}
+	return host.Options{
+		Core: core.Options{Workers: c.Thread, Harbor: uint8(c.Harbor), MailboxLimit: c.MailboxLimit},
+		Env:  c.environment(roots...), Script: c.Script, Args: c.Args,
+		Lualib: lualib.Files, Services: service.Files, Modules: nativeModules(),
+		Log: log, LogLevel: c.LogLevel, Stdin: c.Stdin, Stdout: stdout, Stderr: stderr,
+		CallTimeout: time.Duration(c.CallTimeout), HandlerLimit: time.Duration(c.HandlerLimit),
+		StopTimeout: time.Duration(c.StopTimeout), MemoryLimit: int64(c.MemoryLimit),
+	}
+}
+
+// Stop begins an orderly stop that ends with that status, and returns at once.
+func (n *Node) Stop(status int) { n.host.Stop(status) }
+
+// GiveUp ends a stop that is under way: the node logs what is still busy, and its status is 1.
+func (n *Node) GiveUp() { n.host.GiveUpStop() }
+
+// ReopenLog opens the log file anew, after a tool has moved it away.
+func (n *Node) ReopenLog() { n.host.ReopenLog() }
+
+// Done is closed when the node has ended and its log is written.
+func (n *Node) Done() <-chan struct{} { return n.host.Done() }
+
+// Wait returns the exit status once the node has ended, and the reason if its start service failed.
+func (n *Node) Wait() (status int, err error) { return n.host.Wait() }

@@ -1,0 +1,83 @@
+-- What luanet adds to skynet's API. types/luanet.lua describes the functions that are Go.
+local core = require "luanet.core"
+local skynet = require "skynet"
+
+---@class luanet
+local luanet = require "luanet.base"
+
+---@type luanet.Log
+luanet.log = require "luanet.log"
+
+---@class luanet.Timer
+---@field package pending thread? the task that will run next
+local Timer = {}
+Timer.__index = Timer
+
+---@return boolean # false if the timer had fired or been cancelled
+function Timer:cancel()
+	local pending = self.pending
+	self.pending = nil
+	return pending ~= nil and skynet.killthread(pending) ~= nil
+end
+
+---@param ticks any
+---@param least integer
+---@param callback any
+local function check_timer(ticks, least, callback)
+	if math.type(ticks) ~= "integer" or ticks < least then
+		error(("the delay must be a whole number of ticks, at least %d; got %s"):format(least, ticks), 3)
+	elseif type(callback) ~= "function" then
+		error("the callback must be a function; got " .. type(callback), 3)
+	end
+end
+
+---Runs callback once, as a new task.
+---@param ticks integer hundredths of a second
+---@param callback fun()
+---@return luanet.Timer
+function luanet.after(ticks, callback)
+	check_timer(ticks, math.mininteger, callback)
+	local timer = setmetatable({}, Timer)
+	timer.pending = skynet.timeout(ticks, function()
+		timer.pending = nil
+		callback()
+	end)
+	return timer
+end
+
+---Runs callback at a steady rate, each time as a new task, even after one has raised.
+---Beats are skipped while the last run has not returned, and after the service has fallen behind.
+---@param ticks integer hundredths of a second
+---@param callback fun()
+---@return luanet.Timer
+function luanet.every(ticks, callback)
+	check_timer(ticks, 1, callback)
+	local timer, due = setmetatable({}, Timer), skynet.now() + ticks
+	---@type thread?
+	local last
+	local function beat()
+		local now = skynet.now()
+		due = due + ticks * ((now - due) // ticks + 1)
+		timer.pending = skynet.timeout(due - now, beat)
+		if last and coroutine.status(last) ~= "dead" then return end
+		last = coroutine.running()
+		callback()
+	end
+	timer.pending = skynet.timeout(ticks, beat)
+	return timer
+end
+
+---Runs callback(address) as a new task once that service is gone, or at once if it is.
+---@param address skynet.Address
+---@param callback fun(address: skynet.Address)
+function luanet.on_exit(address, callback)
+	local handle = core.resolve(address)
+	if handle and select(2, skynet.harbor(handle)) then
+		-- LINK is never answered, so the call fails when the service or its node goes.
+		if not core.request(function() callback(address) end, handle, "debug", "LINK") then skynet.fork(callback, address) end
+	else
+		core.watch(address, callback)
+	end
+end
+
+return luanet

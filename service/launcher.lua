@@ -1,0 +1,124 @@
+-- Starts services, tells each caller of newservice how that went, and lists what runs.
+local skynet = require "skynet.manager"
+
+---@type table<integer, string> the command line of each service
+local services = {}
+---@type table<integer, { respond: skynet.Response, session: integer? }>
+local starting = {}
+
+---Each takes the sender's handle first, and replies by itself.
+---@type table<string, function>
+local commands = {}
+
+---@param handle integer
+---@param ... any for the response
+local function settle(handle, ...)
+	local launch = starting[handle]
+	starting[handle] = nil
+	if launch then launch.respond(...) end
+end
+
+---@param _ integer
+---@param ... string|number
+---@return integer?
+function commands.LAUNCH(_, ...)
+	local line = table.concat({ ... }, " ")
+	local launch = { session = skynet.context(), respond = skynet.response() }
+	local handle, reason = skynet.launch(line)
+	if handle then
+		services[handle], starting[handle] = line, launch
+	else
+		launch.respond(false, reason)
+	end
+	return handle
+end
+
+---@param ... any
+function commands.LOGLAUNCH(...)
+	local handle = commands.LAUNCH(...)
+	if handle then require("luanet.core").record(handle, true) end
+end
+
+---@param source integer
+function commands.LAUNCHOK(source) settle(source, true, source) end
+
+---@param source integer
+---@param reason? string
+function commands.ERROR(source, reason)
+	services[source] = nil
+	settle(source, false, reason)
+end
+
+---@param _ integer
+---@param handle integer
+---@param killed boolean
+function commands.REMOVE(_, handle, killed)
+	if killed then settle(handle, false, ("'%s' was killed while it started"):format(services[handle])) else settle(handle, true) end
+	services[handle] = nil
+end
+
+---@param _ integer
+---@param address skynet.Address
+function commands.KILL(_, address)
+	local handle = require("luanet.core").resolve(address)
+	skynet.kill(address)
+	skynet.retpack { [skynet.address(handle or address)] = tostring(services[handle]) }
+end
+
+function commands.LIST()
+	local list = {}
+	for handle, line in pairs(services) do list[skynet.address(handle)] = line end
+	skynet.retpack(list)
+end
+
+---@param _ integer
+---@param session integer of a call to LAUNCH
+function commands.QUERY(_, session)
+	for handle, launch in pairs(starting) do
+		if launch.session == session then return skynet.retpack(handle) end
+	end
+	skynet.retpack(nil)
+end
+
+---Asks every service a debug command.
+---@param command string
+---@param ticks? integer
+---@param show fun(answer: any, line: string): any the answer is "ERROR" or "TIMEOUT" if there is none
+local function survey(command, ticks, show)
+	local request, lines, list = skynet.request(), {}, {}
+	for handle, line in pairs(services) do
+		request:add { handle, "debug", command }
+		lines[handle], list[skynet.address(handle)] = line, show("TIMEOUT", line)
+	end
+	for call, results in request:select(ticks) do
+		list[skynet.address(call[1])] = show(results and results[1] or "ERROR", lines[call[1]])
+	end
+	skynet.retpack(list)
+end
+
+---@param _ integer
+---@param ticks? integer
+function commands.STAT(_, ticks)
+	survey("STAT", ticks, function(stat) return stat end)
+end
+
+---@param _ integer
+---@param ticks? integer
+function commands.MEM(_, ticks)
+	survey("MEM", ticks, function(kilobytes, line)
+		return (type(kilobytes) == "number" and "%.2f Kb (%s)" or "%s (%s)"):format(kilobytes, line)
+	end)
+end
+
+---@param ... any
+function commands.GC(...)
+	for handle in pairs(services) do skynet.send(handle, "debug", "GC") end
+	commands.MEM(...)
+end
+
+skynet.dispatch("lua", function(_, source, name, ...)
+	local command = commands[name] or commands[name:upper()]
+	if command then command(source, ...) else skynet.retpack { "Unknown command" } end
+end)
+
+skynet.start(function() end)
