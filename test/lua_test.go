@@ -1,0 +1,20 @@
+package test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestLua(t *testing.T) {
+	scripts, err := filepath.Glob("lua/*_test.lua")
+	require.NoError(t, err)
+	require.NotEmpty(t, scripts)
+	for _, script := range scripts {
+		t.Run(filepath.Base(script), func(t *testing.T) {
+			t.Parallel()
+			succeed(t, "lua", filepath.Base(script))
+		})
+	}
+}
