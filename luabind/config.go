@@ -47,6 +47,7 @@ type Config struct {
 	StopTimeout  Duration `toml:"stop_timeout"`
 	MemoryLimit  Size     `toml:"memory_limit"`
 	MailboxLimit int      `toml:"mailbox_limit"`
+	WriteLimit   Size     `toml:"write_limit"`
 
 	// A nil Stdin is empty, and a nil Stdout or Stderr is the process's.
 	Stdin          io.Reader `toml:"-"`

@@ -9,6 +9,7 @@ import (
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lfs"
 	"luanet/luabind/internal/lpeg"
+	"luanet/luabind/internal/network"
 	"luanet/luabind/internal/pb"
 	"luanet/luabind/internal/sproto"
 	"luanet/luabind/internal/web"
@@ -17,22 +18,25 @@ import (
 // nativeModules returns the modules that are written in Go, by the names that require takes.
 func nativeModules() map[string]lua.LGFunction {
 	return map[string]lua.LGFunction{
-		"bson":         bson.Open,
-		"cjson":        cjson.Open,
-		"cjson.safe":   cjson.OpenSafe,
-		"http.core":    web.Open,
-		"lfs":          lfs.Open,
-		"lpeg":         lpeg.Open,
-		"md5":          crypt.OpenMD5,
-		"md5.core":     crypt.OpenMD5,
-		"pb":           perNode((*pb.Node).Open),
-		"pb.buffer":    pb.OpenBuffer,
-		"pb.conv":      pb.OpenConv,
-		"pb.slice":     pb.OpenSlice,
-		"pb.unsafe":    perNode((*pb.Node).OpenUnsafe),
-		"protoc.core":  pb.OpenCompiler,
-		"skynet.crypt": crypt.Open,
-		"sproto.core":  perNode((*sproto.Slots).Open),
+		"bson":                bson.Open,
+		"cjson":               cjson.Open,
+		"cjson.safe":          cjson.OpenSafe,
+		"http.core":           web.Open,
+		"lfs":                 lfs.Open,
+		"lpeg":                lpeg.Open,
+		"md5":                 crypt.OpenMD5,
+		"md5.core":            crypt.OpenMD5,
+		"pb":                  perNode((*pb.Node).Open),
+		"pb.buffer":           pb.OpenBuffer,
+		"pb.conv":             pb.OpenConv,
+		"pb.slice":            pb.OpenSlice,
+		"pb.unsafe":           perNode((*pb.Node).OpenUnsafe),
+		"protoc.core":         pb.OpenCompiler,
+		"skynet.crypt":        crypt.Open,
+		"skynet.netpack":      host.Opener(network.Netpack),
+		"skynet.socket.base":  host.Opener(network.Socket),
+		"skynet.socketdriver": host.Opener(network.Driver),
+		"sproto.core":         perNode((*sproto.Slots).Open),
 	}
 }
 

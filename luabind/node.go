@@ -15,6 +15,7 @@ import (
 	"luanet/core"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/logging"
+	"luanet/luabind/internal/network"
 	"luanet/lualib"
 	"luanet/service"
 )
@@ -63,6 +64,7 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 		Log: log, LogLevel: c.LogLevel, Stdin: c.Stdin, Stdout: stdout, Stderr: stderr,
 		CallTimeout: time.Duration(c.CallTimeout), HandlerLimit: time.Duration(c.HandlerLimit),
 		StopTimeout: time.Duration(c.StopTimeout), MemoryLimit: int64(c.MemoryLimit),
+		Settings: []any{network.Settings{WriteLimit: int(c.WriteLimit)}},
 	}
 }
 
