@@ -49,6 +49,8 @@ type Config struct {
 	MailboxLimit int      `toml:"mailbox_limit"`
 	WriteLimit   Size     `toml:"write_limit"`
 
+	Cluster ClusterConfig `toml:"cluster" path:"true"`
+
 	// A nil Stdin is empty, and a nil Stdout or Stderr is the process's.
 	Stdin          io.Reader `toml:"-"`
 	Stdout, Stderr io.Writer `toml:"-"`
@@ -92,6 +94,9 @@ func (c *Config) environment(roots ...string) map[string]string {
 		}
 	}
 	env["thread"], env["harbor"] = strconv.Itoa(cmp.Or(c.Thread, core.DefaultWorkers())), strconv.Itoa(c.Harbor)
+	if c.Cluster.File != "" {
+		env["cluster"] = c.Cluster.File
+	}
 	if c.Harbor == 0 {
 		env["standalone"] = cmp.Or(env["standalone"], "true")
 	}

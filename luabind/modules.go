@@ -11,6 +11,7 @@ import (
 	"luanet/luabind/internal/lpeg"
 	"luanet/luabind/internal/network"
 	"luanet/luabind/internal/pb"
+	"luanet/luabind/internal/remote"
 	"luanet/luabind/internal/sproto"
 	"luanet/luabind/internal/web"
 )
@@ -21,6 +22,7 @@ func nativeModules() map[string]lua.LGFunction {
 		"bson":                bson.Open,
 		"cjson":               cjson.Open,
 		"cjson.safe":          cjson.OpenSafe,
+		"cluster.core":        remote.Open,
 		"http.core":           web.Open,
 		"lfs":                 lfs.Open,
 		"lpeg":                lpeg.Open,

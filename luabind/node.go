@@ -39,7 +39,10 @@ func Start(config Config) (*Node, error) {
 			inner.Log(0, slog.LevelInfo, fmt.Sprintf("the setting %s is ignored: %s", key, ignoredKeys[key]))
 		}
 	}
-	if err := inner.Boot(); err != nil {
+	if err = config.joinCluster(inner); err == nil {
+		err = inner.Boot()
+	}
+	if err != nil {
 		inner.Abort(1)
 		<-inner.Done()
 		return nil, err

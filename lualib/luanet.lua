@@ -80,4 +80,24 @@ function luanet.on_exit(address, callback)
 	end
 end
 
+---@return table<string, string> # "host:port" by name, for each node that is listed or in etcd, this one included
+function luanet.nodes()
+	require "skynet.cluster" -- reads the file of nodes
+	return require("cluster.core").nodes()
+end
+
+---@return string? # the setting cluster.name
+function luanet.node_name() return require("cluster.core").name() end
+
+---Runs callback as a new task for each node there is, and then for each that joins or leaves. One that restarts does both.
+---@param callback fun(event: "join"|"leave", name: string, address: string)
+---@return { cancel: fun(): boolean }
+function luanet.on_node(callback)
+	if type(callback) ~= "function" then error("the callback must be a function; got " .. type(callback), 2) end
+	require "skynet.cluster"
+	local cluster = require "cluster.core"
+	local id = cluster.watch(callback)
+	return { cancel = function() return cluster.unwatch(id) end }
+end
+
 return luanet

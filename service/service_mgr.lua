@@ -1,4 +1,6 @@
 -- Keeps the services of skynet.uniqueservice. A key that begins with @ is a global one.
+-- Among harbors, etcd elects one node's manager for each global key, and the others ask that one.
+local cluster = require "cluster.core"
 local skynet = require "skynet.manager"
 
 ---@class UniqueService
@@ -13,13 +15,17 @@ local unique = {}
 ---@type table<string, function>
 local commands = {}
 
----Replies once the service has started or failed to.
----@param scope ""|"@"
 ---@param name string
 ---@param snax_name? string
+---@return string
+local function key_of(name, snax_name) return name .. (name == "snaxd" and "." .. snax_name or "") end
+
+---Replies once the service has started or failed to.
+---@param scope ""|"@"
+---@param ... any the name and the arguments
 ---@return UniqueService
-local function await(scope, name, snax_name)
-	local key = scope .. name .. (name == "snaxd" and "." .. snax_name or "")
+local function await(scope, ...)
+	local key = scope .. key_of(...)
 	local entry = unique[key] or { waiting = {} }
 	unique[key] = entry
 	if entry.handle or entry.failure then
@@ -54,13 +60,36 @@ end
 function commands.LAUNCH(...) launch("", ...) end
 
 ---@param ... any
-function commands.GLAUNCH(...) launch("@", ...) end
+function commands.HOST_LAUNCH(...) launch("@", ...) end
 
 ---@param ... any
 function commands.QUERY(...) await("", ...) end
 
 ---@param ... any
-function commands.GQUERY(...) await("@", ...) end
+function commands.HOST_QUERY(...) await("@", ...) end
+
+---Passes a request on to the elected manager. The answer is not kept, since that node may leave.
+---@param command "HOST_LAUNCH"|"HOST_QUERY"
+---@param ... any the name and the arguments
+local function ask_host(command, ...)
+	if not cluster.has_harbors() then return commands[command](...) end
+	local election = ".unique." .. key_of(...)
+	if command == "HOST_LAUNCH" then cluster.claim(election, skynet.self()) end
+	local host = cluster.await_name(election)
+	if host == skynet.self() then return commands[command](...) end
+	-- As a fork, the wait does not hold up an orderly stop.
+	local respond = skynet.response()
+	skynet.fork(function(...)
+		local answered, handle, failure = pcall(skynet.call, host, "lua", command, ...)
+		if answered then respond(true, handle, failure) else respond(true, nil, handle) end
+	end, ...)
+end
+
+---@param ... any
+function commands.GLAUNCH(...) ask_host("HOST_LAUNCH", ...) end
+
+---@param ... any
+function commands.GQUERY(...) ask_host("HOST_QUERY", ...) end
 
 function commands.LIST()
 	local list = {}

@@ -29,19 +29,14 @@ func (c *Cluster) serve(stream *link.Stream) error {
 	a := &agent{cluster: c, remote: stream.RemoteAddr().String(), decoder: wire.NewRequestDecoder(c.network.MaxMessage)}
 	a.link = c.network.New(a)
 	cause := a.link.Run(func(context.Context) (*link.Stream, error) {
-		c.mu.Lock()
-		service, err := c.spawnRelay("clusteragent", a.handle)
-		c.mu.Unlock()
-		if err != nil {
+		var err error
+		if a.self, err = c.spawnRelay("clusteragent", a.handle); err != nil {
 			return nil, err
 		}
-		a.self = service.Handle()
-		c.node.Watch(a.self, func() { a.link.Close(errors.New("its agent was killed")) })
+		// The answers that it has queued still go out.
+		c.node.Watch(a.self, func() { a.link.Finish(link.ErrStopped) })
 		return stream, nil
 	})
-	c.mu.Lock()
-	delete(c.relays, a.self)
-	c.mu.Unlock()
 	c.node.Retire(a.self)
 	return cause
 }
@@ -125,6 +120,9 @@ func (c *Cluster) resolve(to wire.Address) (h core.Handle, global bool) {
 		}
 		return core.Handle(number), false
 	}
+	if number, err := strconv.ParseUint(to.Name, 10, 32); err == nil {
+		return core.Handle(number), false
+	}
 	return 0, true
 }
 
@@ -144,7 +142,7 @@ func (a *agent) query(r *wire.Request) (refusal string) {
 func (a *agent) answer(answer wire.Answer) { a.link.Put(func(q *wire.Queue) { q.Answer(answer) }) }
 
 // handle is the agent as a service.
-func (a *agent) handle(m *core.Message) {
+func (a *agent) handle(self *relay, m *core.Message) {
 	answer := wire.Answer{Session: uint32(m.Session)}
 	switch {
 	case m.Session == 0:
@@ -160,7 +158,7 @@ func (a *agent) handle(m *core.Message) {
 			answer.Payload += fmt.Sprintf(": service %s %s", cmp.Or(failure.Callee, m.Source.String()), failure.Reason)
 		}
 	default:
-		a.cluster.refuse(a.self, m, "stands for a caller on another node, and takes only replies")
+		self.refuse(m, "stands for a caller on another node, and takes only replies")
 		return
 	}
 	a.answer(answer)

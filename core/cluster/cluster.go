@@ -74,10 +74,8 @@ type Cluster struct {
 	noWaiting bool
 	listeners map[string]net.Listener // by the address asked for
 	closing   bool                    // the listeners
-	// relays are the agents and proxies, whose mailboxes may hold what is yet to be queued.
-	relays   map[core.Handle]struct{}
-	proxies  map[proxyTarget]core.Handle
-	watchers map[*func(Event)]struct{}
+	proxies   map[proxyTarget]core.Handle
+	watchers  map[*func(Event)]struct{}
 }
 
 // New returns a cluster with no other nodes and no listener. Close must end it.
@@ -96,8 +94,8 @@ func New(node *core.Node, options Options) *Cluster {
 			MaxMessage: cmp.Or(options.MaxMessage, DefaultMaxMessage),
 			MaxQueued:  cmp.Or(options.MaxQueued, DefaultMaxQueued),
 		},
-		listeners: map[string]net.Listener{}, relays: map[core.Handle]struct{}{},
-		proxies: map[proxyTarget]core.Handle{}, watchers: map[*func(Event)]struct{}{},
+		listeners: map[string]net.Listener{},
+		proxies:   map[proxyTarget]core.Handle{}, watchers: map[*func(Event)]struct{}{},
 	}
 	c.names.byName, c.names.byHandle = map[string]core.Handle{}, map[core.Handle]string{}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
@@ -118,9 +116,9 @@ func (c *Cluster) StopListening() {
 }
 
 // Stop writes out every answer and request that is queued, unless ctx ends first, and then closes.
+// Before it, call StopInOrder on the handlers of the agents and proxies, which may hold more.
 func (c *Cluster) Stop(ctx context.Context) {
 	c.StopListening()
-	c.drainRelays(ctx)
 	c.SetNoWaiting(true)
 	if c.discovery != nil && c.discovery.router != nil {
 		c.discovery.router.Stop()

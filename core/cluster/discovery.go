@@ -142,11 +142,14 @@ func (c *Cluster) Harbor() *Harbor {
 // Claim gives a global name to a service until that exits or this node leaves. It does not wait.
 // A name that is taken goes to the service once it is free. One that begins with a
 // dot cannot be sent to, and serves to elect one of the services that claim it.
-func (h *Harbor) Claim(name string, service core.Handle) { h.d.names.Claim(name, service) }
+// A standby expects the name to be taken, so that is not logged.
+func (h *Harbor) Claim(name string, service core.Handle, standby bool) {
+	h.d.names.Claim(name, service, standby)
+}
 
-// AwaitName returns the owner of a global name, once it has one other than except.
-func (h *Harbor) AwaitName(ctx context.Context, name string, except core.Handle) (core.Handle, error) {
-	return h.d.names.Await(ctx, name, except)
+// AwaitName returns the owner of a global name, once it has one.
+func (h *Harbor) AwaitName(ctx context.Context, name string) (core.Handle, error) {
+	return h.d.names.Await(ctx, name)
 }
 
 // AwaitUp returns once a link to that harbor is open.

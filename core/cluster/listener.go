@@ -114,7 +114,7 @@ func (c *Cluster) admit(conn net.Conn) error {
 	case opening == wire.OpensCluster:
 		return c.serve(stream)
 	case opening == wire.OpensTLS:
-		return errors.New("it speaks TLS, which this node's cluster.tls does not turn on")
+		return errors.New("it speaks TLS, which this node's cluster.tls_cert does not turn on")
 	case c.discovery == nil:
 		return fmt.Errorf("%w: it greets a harbor, and this node is none", wire.ErrMalformed)
 	}

@@ -1,10 +1,6 @@
 package cluster
 
-import (
-	"sync/atomic"
-
-	"luanet/core"
-)
+import "luanet/core"
 
 type proxyTarget struct {
 	node string
@@ -23,19 +19,17 @@ func (c *Cluster) Proxy(node string, to Address) (core.Handle, error) {
 		return known, nil
 	}
 	p := &proxy{cluster: c, target: target}
-	service, err := c.spawnRelay("clusterproxy", p.handle)
+	self, err := c.spawnRelay("clusterproxy", p.handle)
 	if err != nil {
 		c.mu.Unlock()
 		return 0, err
 	}
-	self := service.Handle()
-	p.self.Store(uint32(self))
 	c.proxies[target] = self
 	c.mu.Unlock()
 	c.node.Watch(self, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if delete(c.relays, self); c.proxies[target] == self {
+		if c.proxies[target] == self {
 			delete(c.proxies, target)
 		}
 	})
@@ -45,13 +39,12 @@ func (c *Cluster) Proxy(node string, to Address) (core.Handle, error) {
 type proxy struct {
 	cluster *Cluster
 	target  proxyTarget
-	self    atomic.Uint32
 	// traces holds the tag that a service has sent ahead of its next request.
 	traces map[core.Handle]string
 }
 
-func (p *proxy) handle(m *core.Message) {
-	c, self := p.cluster, core.Handle(p.self.Load())
+func (p *proxy) handle(r *relay, m *core.Message) {
+	c := p.cluster
 	switch m.Type() {
 	case core.TypeLua, core.TypeSnax:
 	case core.TypeTrace:
@@ -61,10 +54,10 @@ func (p *proxy) handle(m *core.Message) {
 		p.traces[m.Source], _ = m.Payload.(string)
 		return
 	default:
-		c.refuse(self, m, "is a cluster proxy, which passes on only lua and snax messages")
+		r.refuse(m, "is a cluster proxy, which passes on only lua and snax messages")
 		return
 	}
-	request := Request{Node: p.target.node, To: p.target.to, Trace: p.traces[m.Source], Source: m.Source, Session: m.Session, Via: self}
+	request := Request{Node: p.target.node, To: p.target.to, Trace: p.traces[m.Source], Source: m.Source, Session: m.Session, Via: r.self}
 	delete(p.traces, m.Source)
 	var err error
 	if request.Payload, err = c.network.Encode(m.Payload); err == nil {
@@ -73,7 +66,7 @@ func (p *proxy) handle(m *core.Message) {
 	switch {
 	case err == nil:
 	case m.Session != 0:
-		c.refuse(self, m, "could not pass it on: "+err.Error())
+		r.refuse(m, "could not pass it on: "+err.Error())
 	default:
 		c.network.Dropped.Add(1)
 		c.network.Warnf("cluster: a proxy dropped a send from %v: %v", m.Source, err)

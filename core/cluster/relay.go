@@ -1,58 +1,44 @@
 package cluster
 
-import (
-	"context"
-	"maps"
-	"slices"
+import "luanet/core"
 
-	"luanet/core"
-)
-
-// A barrier is the payload of a message that a relay acknowledges by closing it.
-type barrier chan struct{}
-
-// spawnRelay starts a service that turns messages into frames. It expects mu to be held.
-func (c *Cluster) spawnRelay(name string, handle func(*core.Message)) (*core.Service, error) {
-	service, err := c.node.Spawn(name, core.HandlerFunc(func(_ *core.Worker, m *core.Message) {
-		if reached, ok := m.Payload.(barrier); ok {
-			close(reached)
-		} else {
-			handle(m)
-		}
-	}))
-	if err == nil {
-		c.relays[service.Handle()] = struct{}{}
-	}
-	return service, err
+// A relay is a service that turns messages into frames: an agent or a proxy.
+type relay struct {
+	node   *core.Node
+	self   core.Handle
+	handle func(r *relay, m *core.Message)
 }
 
-// drainRelays waits until the relays have handled what is in their mailboxes.
-func (c *Cluster) drainRelays(ctx context.Context) {
-	c.mu.Lock()
-	relays := slices.Collect(maps.Keys(c.relays))
-	c.mu.Unlock()
-	for _, relay := range relays {
-		c.drain(ctx, relay)
+// stopMark is the payload of the last message that a relay handles.
+type stopMark struct{}
+
+func (r *relay) Attach(s *core.Service) { r.self = s.Handle() }
+
+func (r *relay) Handle(_ *core.Worker, m *core.Message) {
+	if _, last := m.Payload.(stopMark); last {
+		r.node.Retire(r.self)
+	} else {
+		r.handle(r, m)
 	}
 }
 
-func (c *Cluster) drain(ctx context.Context, relay core.Handle) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer c.node.Watch(relay, cancel)()
-	reached := make(barrier)
-	m := core.NewMessage(0, core.TypeSystem, 0, reached, 0)
-	if c.node.Send(relay, &m) == nil {
-		select {
-		case <-reached:
-		case <-ctx.Done():
-		}
-	}
+// StopInOrder retires the relay once it has passed on what is in its mailbox.
+func (r *relay) StopInOrder() {
+	m := core.NewMessage(0, core.TypeSystem, 0, stopMark{}, 0)
+	_ = r.node.Send(r.self, &m) // it may have gone already
 }
 
-// refuse answers a request that a relay has no use for.
-func (c *Cluster) refuse(relay core.Handle, m *core.Message, reason string) {
+// refuse answers a request that the relay has no use for.
+func (r *relay) refuse(m *core.Message, reason string) {
 	if m.IsRequest() {
-		c.node.Fail(relay, m.Source, m.Session, &core.Failure{Reason: reason})
+		r.node.Fail(r.self, m.Source, m.Session, &core.Failure{Reason: reason})
 	}
+}
+
+func (c *Cluster) spawnRelay(name string, handle func(*relay, *core.Message)) (core.Handle, error) {
+	service, err := c.node.Spawn(name, &relay{node: c.node, handle: handle})
+	if err != nil {
+		return 0, err
+	}
+	return service.Handle(), nil
 }

@@ -44,7 +44,7 @@ func (c *Cluster) Submit(r *Request) error {
 			return nil
 		}
 		if err := s.link.CheckRoom(); err != nil {
-			return fmt.Errorf("node %q: %w", r.Node, err)
+			return err
 		}
 		if s.submit(r) {
 			return nil

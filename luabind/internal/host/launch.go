@@ -19,7 +19,7 @@ import (
 // systemServices do not keep a node running, and are the last to stop.
 var systemServices = []string{
 	"bootstrap", "launcher", "service_mgr", "cdummy", "cmaster", "cslave", "datacenterd",
-	"multicastd", "service_provider", "sharedatad", "clusterd",
+	"multicastd", "service_provider", "sharedatad", "clusterd", "clustersender",
 }
 
 type launchState struct {
@@ -147,7 +147,9 @@ var initService = vm.Function("skynet.init_service", func(L *lua.LState) int {
 	s.launch.task = s.running
 	s.runInits(L)
 	vm.Apply(L, vm.Arg(L, 1))
-	s.launch.task = nil
+	if s.launch.task = nil; s.launch.isStart {
+		eachShared(&s.node.shared, func(value interface{ Started() }) { value.Started() })
+	}
 	s.tellLauncher("LAUNCHOK")
 	return 0
 })

@@ -103,12 +103,31 @@ func (s *Service) call(L *lua.LState, n int, kind core.Type, payload any, size i
 		vm.Throw(lua.LString("call to invalid address " + describeAddress(L, vm.Arg(L, n))))
 	}
 	reply := s.suspend(L)
-	if reply.timedOut {
-		vm.Throw(lua.LString(fmt.Sprintf("call timeout: %s%s did not reply within %s",
-			s.node.describe(to), askedFor(vm.Arg(L, n+2)), time.Duration(deadline)*core.Tick)))
+	if reply.timedOut || reply.Failure != nil {
+		s.raiseUnanswered(s.node.describe(to), vm.Arg(L, n+2), reply, deadline)
 	}
-	if reply.Failure != nil {
-		s.RaiseFailure(s.node.describe(to), vm.Arg(L, n+2), reply.Failure)
+	return reply
+}
+
+func (s *Service) raiseUnanswered(callee string, command lua.LValue, reply Reply, deadline int64) {
+	if reply.timedOut {
+		vm.Throw(lua.LString(fmt.Sprintf("call timeout: %s%s did not reply within %s", callee, askedFor(command), time.Duration(deadline)*core.Tick)))
+	}
+	s.RaiseFailure(callee, command, reply.Failure)
+}
+
+// Call is Request for what stands for a skynet.call: call_timeout applies, and a failure
+// raises, naming the callee and the command. The reply must have a source.
+func (s *Service) Call(L *lua.LState, command lua.LValue, callee func() string, send func(session int32)) Reply {
+	vm.CheckSuspend(L)
+	session, deadline := s.sessions.next(), s.defaultDeadline()
+	send(session)
+	if s.beginWait(s.running, waitsForReply, session); deadline > 0 {
+		s.running.wait.timer = s.node.Core.After(deadline, s.handle, session)
+	}
+	reply := s.suspend(L)
+	if reply.timedOut || reply.Failure != nil {
+		s.raiseUnanswered(callee(), command, reply, deadline)
 	}
 	return reply
 }

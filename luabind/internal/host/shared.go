@@ -19,6 +19,7 @@ type sharedSet struct {
 //
 // As the node ends, it calls these methods of *T if it has them: StopListening()
 // before the services stop, then Stop(context.Context) to flush, then Close() error.
+// It calls Started() when the start service's start function has returned.
 func Shared[T any](n *Node, create func(*Node) *T) *T {
 	key := reflect.TypeFor[T]()
 	maker, found := n.shared.makers.Load(key)

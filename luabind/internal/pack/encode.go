@@ -14,19 +14,30 @@ const pollEveryTables = 1024
 
 type encoder struct {
 	L        *lua.LState // nil for values that have been through Snapshot, and so cannot fail
-	pointers *Pointers
-	out      []byte
-	tables   int
+	pointers *Pointers   // nil for bytes that leave the node
+	// local is set when such bytes would need a pointer.
+	local  bool
+	out    []byte
+	tables int
 }
 
 // Encode returns the bytes of values, which the caller keeps on its stack.
 func Encode(L *lua.LState, values []lua.LValue) string {
-	e := encoder{L: L, pointers: pointersOf(L), out: make([]byte, 0, 64)}
+	return encode(L, values, pointersOf(L))
+}
+
+// EncodeForExport is Encode for another node. It raises for a light userdata other than a null.
+func EncodeForExport(L *lua.LState, values []lua.LValue) string { return encode(L, values, nil) }
+
+func encode(L *lua.LState, values []lua.LValue, pointers *Pointers) string {
+	e := encoder{L: L, pointers: pointers, out: make([]byte, 0, 64)}
 	// A __pairs function may move the stack that values points into.
 	for _, value := range slices.Clone(values) {
 		e.value(value, 0)
 	}
-	e.checkSize(0)
+	if e.checkSize(0); e.local {
+		vm.Raise(L, "the message holds a pointer, which means nothing on another node")
+	}
 	vm.Charge(L, len(e.out))
 	return vm.Bytes(e.out)
 }
@@ -64,13 +75,23 @@ func (e *encoder) value(v lua.LValue, depth int) {
 	case lua.LString:
 		e.text(string(v))
 	case *vm.Light:
-		e.head(kindPointer, 0)
-		e.out = binary.LittleEndian.AppendUint64(e.out, e.pointers.lend(v))
+		e.pointer(v)
 	case *lua.LTable:
 		e.table(v, depth+1)
 	default:
 		vm.Raise(e.L, "Unsupport type %s to serialize", vm.TypeName(v))
 	}
+}
+
+func (e *encoder) pointer(light *vm.Light) {
+	var id uint64
+	if e.pointers != nil {
+		id = e.pointers.lend(light)
+	} else if light.Value != nil {
+		e.local = true
+	}
+	e.head(kindPointer, 0)
+	e.out = binary.LittleEndian.AppendUint64(e.out, id)
 }
 
 func (e *encoder) integer(i int64) {

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"weak"
@@ -39,7 +40,8 @@ func (p *Pointers) lend(light *vm.Light) uint64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.loans == nil {
-		p.loans = map[uint64]*loan{}
+		// A random start keeps the numbers of another node from finding a loan here.
+		p.loans, p.lastID = map[uint64]*loan{}, rand.Uint64()>>1
 	}
 	p.lastID++
 	p.loans[p.lastID] = &loan{light, weak.Make(light)}

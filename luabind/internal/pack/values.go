@@ -89,11 +89,24 @@ func Bytes(payload any, pointers *Pointers) string {
 	case string:
 		return payload
 	case *Values:
-		e := encoder{pointers: pointers, out: make([]byte, 0, payload.size)}
-		for _, value := range payload.list {
-			e.value(value, 0)
-		}
-		return vm.Bytes(e.out)
+		data, _ := payload.encode(pointers)
+		return data
 	}
 	return ""
+}
+
+// Export returns the bytes of Values for another node. It refuses any other payload, and values that hold a pointer.
+func Export(payload any) (data string, ok bool) {
+	if values, isValues := payload.(*Values); isValues {
+		return values.encode(nil)
+	}
+	return "", false
+}
+
+func (v *Values) encode(pointers *Pointers) (data string, ok bool) {
+	e := encoder{pointers: pointers, out: make([]byte, 0, v.size)}
+	for _, value := range v.list {
+		e.value(value, 0)
+	}
+	return vm.Bytes(e.out), !e.local
 }

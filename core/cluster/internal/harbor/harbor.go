@@ -122,11 +122,12 @@ const failureMark = "\x00failure\x00"
 
 func (r *Router) seal(to core.Handle, m *core.Message) (e wire.Envelope, err error) {
 	e = wire.Envelope{To: uint32(to), Source: uint32(m.Source), Session: m.Session, Type: uint8(m.Type())}
-	if failure, ok := m.Payload.(*core.Failure); ok && failure != nil {
+	switch failure, isFailure := m.Payload.(*core.Failure); {
+	case !isFailure:
+		e.Payload, err = r.network.Encode(m.Payload)
+	case failure != nil:
 		e.Payload = failureMark + failure.Callee + "\x00" + strings.ReplaceAll(failure.Traceback, "\x00", "") + "\x00" + failure.Reason
 		e.Payload = e.Payload[:min(len(e.Payload), r.network.MaxMessage)]
-	} else {
-		e.Payload, err = r.network.Encode(m.Payload)
 	}
 	return e, err
 }

@@ -33,7 +33,8 @@ type Names struct {
 
 // A claim is a service of this node that has a name, or takes it when it is free.
 type claim struct {
-	handle core.Handle
+	handle  core.Handle
+	standby bool
 	// next are this node's later claimants.
 	next []core.Handle
 }
@@ -49,8 +50,8 @@ func NewNames(network *link.Network, d *directory.Directory) *Names {
 func isElection(name string) bool { return strings.HasPrefix(name, ".") }
 
 // Claim gives a name to a service until that exits. If the name is taken, the service gets it once it is free.
-func (n *Names) Claim(name string, h core.Handle) {
-	if !n.enter(name, h) {
+func (n *Names) Claim(name string, h core.Handle, standby bool) {
+	if !n.enter(name, h, standby) {
 		return
 	}
 	if !n.network.Node.IsRemote(h) {
@@ -58,7 +59,7 @@ func (n *Names) Claim(name string, h core.Handle) {
 	}
 }
 
-func (n *Names) enter(name string, h core.Handle) (isNew bool) {
+func (n *Names) enter(name string, h core.Handle, standby bool) (isNew bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	c, owner := n.claims[name], n.owner(name)
@@ -69,14 +70,14 @@ func (n *Names) enter(name string, h core.Handle) (isNew bool) {
 		c.next = append(c.next, h)
 		owner = cmp.Or(owner, c.handle)
 	} else {
-		n.claims[name] = &claim{handle: h}
+		n.claims[name] = &claim{handle: h, standby: standby}
 		n.directory.Want(NamesFolder+name, fmt.Sprintf("%08x", uint32(h)))
 	}
 	switch {
 	case isElection(name):
 	case owner == 0:
 		n.network.Node.BindGlobal(name, 0) // holds messages until etcd has decided
-	case owner != h && !n.isDead(owner):
+	case owner != h && !standby:
 		n.reportTaken(name, owner, h)
 	}
 	return true
@@ -121,7 +122,7 @@ func (n *Names) Set(name, value string) {
 		n.owners[name] = owner
 	}
 	if c := n.claims[name]; !isElection(name) && owner != 0 && (c == nil || !n.isDead(owner)) {
-		if c != nil && c.handle != owner && n.network.Node.IsRemote(owner) {
+		if c != nil && !c.standby && c.handle != owner && n.network.Node.IsRemote(owner) {
 			n.reportTaken(name, owner, c.handle)
 		}
 		n.network.Node.BindGlobal(name, owner)
@@ -144,12 +145,12 @@ func (n *Names) owner(name string) core.Handle {
 	return 0
 }
 
-// Await returns the owner of a name, once there is one other than except.
-func (n *Names) Await(ctx context.Context, name string, except core.Handle) (core.Handle, error) {
+// Await returns the owner of a name, once there is one.
+func (n *Names) Await(ctx context.Context, name string) (core.Handle, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for ctx.Err() == nil {
-		if owner := n.owner(name); owner != 0 && owner != except {
+		if owner := n.owner(name); owner != 0 {
 			return owner, nil
 		}
 		if n.waiters[name] == nil {

@@ -64,7 +64,7 @@ func (n *Network) Encode(payload any) (string, error) {
 	data, ok := payload.(string)
 	if !ok && payload != nil {
 		if data, ok = n.Bytes(payload); !ok {
-			return "", errors.New("the message is a pointer, which means nothing on another node")
+			return "", errors.New("the message holds a pointer, which means nothing on another node")
 		}
 	}
 	if len(data) > n.MaxMessage {
