@@ -12,13 +12,23 @@ import (
 	"luanet/luabind/internal/network"
 	"luanet/luabind/internal/pb"
 	"luanet/luabind/internal/remote"
+	"luanet/luabind/internal/shared"
 	"luanet/luabind/internal/sproto"
+	"luanet/luabind/internal/usage"
 	"luanet/luabind/internal/web"
 )
 
 // nativeModules returns the modules that are written in Go, by the names that require takes.
 func nativeModules() map[string]lua.LGFunction {
 	return map[string]lua.LGFunction{
+		"skynet.datasheet.core":  shared.OpenSheet,
+		"skynet.memory":          usage.OpenMemory,
+		"skynet.multicast.core":  shared.OpenMulticast,
+		"skynet.profile":         usage.OpenProfile,
+		"skynet.sharedata.core":  shared.OpenData,
+		"skynet.sharetable.core": shared.OpenTable,
+		"skynet.stm":             shared.OpenSTM,
+
 		"bson":                bson.Open,
 		"cjson":               cjson.Open,
 		"cjson.safe":          cjson.OpenSafe,

@@ -27,7 +27,7 @@ var shortNames = map[string]string{
 	"memory": "skynet.memory", "mongo": "skynet.db.mongo", "multicast": "skynet.multicast", "mysql": "skynet.db.mysql",
 	"netpack": "skynet.netpack", "profile": "skynet.profile", "redis": "skynet.db.redis", "sharedata": "skynet.sharedata",
 	"sharemap": "skynet.sharemap", "snax": "skynet.snax", "socket": "skynet.socket", "socketchannel": "skynet.socketchannel",
-	"socketdriver": "skynet.socketdriver", "stm": "skynet.stm",
+	"socketdriver": "skynet.socketdriver", "stm": "skynet.stm", "mqueue": "skynet.mqueue",
 }
 
 type search struct{ folder, templates, name string }

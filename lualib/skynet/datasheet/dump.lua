@@ -1,0 +1,4 @@
+-- Turns a table into the bytes of a compiled datasheet, and back.
+local core = require "skynet.datasheet.core"
+
+return { dump = core.dump, undump = core.undump }
