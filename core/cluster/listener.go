@@ -42,16 +42,20 @@ func (c *Cluster) Listen(address string, maxLinks int) (*net.TCPAddr, error) {
 	if c.listeners[bound.String()] = listener; !strings.HasSuffix(address, ":0") {
 		c.listeners[address] = listener
 	}
-	if c.network.TLS == nil && !bound.IP.IsLoopback() {
-		c.network.Logf(slog.LevelWarn, "cluster: listening on %v without TLS: the protocol has no authentication, "+
-			"so whoever can reach that port can call every service of this node", bound)
-	}
+	c.warnIfExposed(bound)
 	release := c.node.HoldClock()
 	c.network.Go(func() {
 		defer release()
 		c.accept(listener, int64(cmp.Or(maxLinks, DefaultMaxLinks)))
 	})
 	return bound, nil
+}
+
+func (c *Cluster) warnIfExposed(bound *net.TCPAddr) {
+	if c.network.TLS == nil && !bound.IP.IsLoopback() {
+		c.network.Logf(slog.LevelWarn, "cluster: listening on %v without TLS: the protocol has no authentication, "+
+			"so whoever can reach that port can call every service of this node", bound)
+	}
 }
 
 // networkOf keeps 0.0.0.0 to IPv4, where Go would take IPv6 as well.
