@@ -8,9 +8,8 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -22,17 +21,13 @@ import (
 // A clusterNode runs testdata/cluster/main.lua, which evaluates the Lua that a test gives it.
 type clusterNode struct {
 	*process
-	input io.Writer
-	lines int
+	evaluated int
 }
 
 func launchClusterNode(t *testing.T, settings string) *clusterNode {
 	t.Helper()
-	cmd := exec.Command(binary, "--config", "node.toml", filepath.Join(projectRoot, "test", "testdata", "cluster", "main.lua"))
-	cmd.Dir = project(t, files{"node.toml": settings})
-	input, err := cmd.StdinPipe()
-	require.NoError(t, err)
-	return &clusterNode{process: startCommand(t, cmd), input: input}
+	script := filepath.Join(projectRoot, "test", "testdata", "cluster", "main.lua")
+	return &clusterNode{process: start(t, project(t, files{"node.toml": settings}), "--config", "node.toml", script)}
 }
 
 func startClusterNode(t *testing.T, settings string) *clusterNode {
@@ -42,13 +37,13 @@ func startClusterNode(t *testing.T, settings string) *clusterNode {
 	return n
 }
 
-// eval returns the results of an expression or a block, joined by spaces, or else its error.
+// eval returns the results of an expression or a block of one line, joined by spaces, or else its error.
 func (n *clusterNode) eval(format string, args ...any) string {
 	n.t.Helper()
-	n.lines++
-	_, err := fmt.Fprintf(n.input, format+"\n", args...)
-	require.NoError(n.t, err)
-	return n.await(fmt.Sprintf(`(?s)<%d>(.*)</%[1]d>`, n.lines))[1]
+	n.evaluated++
+	files{"draft": fmt.Sprintf(format, args...)}.writeTo(n.t, n.cmd.Dir)
+	require.NoError(n.t, os.Rename(filepath.Join(n.cmd.Dir, "draft"), filepath.Join(n.cmd.Dir, fmt.Sprint(n.evaluated, ".lua"))))
+	return n.await(fmt.Sprintf(`(?s)<%d>(.*)</%[1]d>`, n.evaluated))[1]
 }
 
 // gives checks the results of code against a pattern.

@@ -19,7 +19,7 @@ func TestEtcdDiscovery(t *testing.T) {
 	t.Parallel()
 	etcd := startEtcd(t)
 	a := startClusterNode(t, etcd.member("a", 0))
-	a.gives(`skynet.fork(function() early = cluster.call("b", "@desk", "who") end)`, "")
+	a.gives(`skynet.fork(function() early = cluster.call("b", "@desk", "who") end)`, "thread.*")
 	b := startClusterNode(t, etcd.member("b", 0))
 	a.comesToGive(`early`, "b")
 	b.gives(`cluster.call("a", "@desk", "who"), cluster.open "b"`, "a b nil")

@@ -64,7 +64,7 @@ func TestHarborsShareOneUniqueService(t *testing.T) {
 		assert.Len(t, handles, 1)
 		return host
 	}
-	nodes["b"].gives(`skynet.fork(function() queried = skynet.queryservice(true, "desk") end)`, "")
+	nodes["b"].gives(`skynet.fork(function() queried = skynet.queryservice(true, "desk") end)`, "thread.*")
 	host := agree()
 	nodes["b"].comesToGive(`queried == unique`, "true")
 	nodes["c"].gives(`skynet.uniqueservice(true, "missing")`, ".*service 'missing' not found.*")

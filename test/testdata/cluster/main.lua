@@ -1,4 +1,4 @@
--- A node that a Go test steers: it evaluates each line of its input, and prints the results under the line's number.
+-- A node that a Go test steers: it evaluates the files 1.lua, 2.lua ... as they appear, and prints the results of each.
 local skynet = require "skynet.manager"
 
 local scope = setmetatable({
@@ -17,14 +17,19 @@ local function show(number, _, ...)
 	print(("<%d>%s</%d>"):format(number, table.concat(values, " "), number))
 end
 
-skynet.start(function()
-	skynet.dispatch("lua", function(_, _, number, line)
-		local chunk = load("return " .. line, "=line", "t", scope) or assert(load(line, "=line", "t", scope))
+local function obey()
+	for number = 1, math.maxinteger do
+		while not io.open(number .. ".lua") do skynet.sleep(1) end
+		local code = io.lines(number .. ".lua")()
+		local chunk = load("return " .. code, "=code", "t", scope) or assert(load(code, "=code", "t", scope))
 		show(number, pcall(chunk))
-	end)
+	end
+end
+
+skynet.start(function()
 	scope.luanet.on_node(function(event, name) table.insert(scope.events, event .. " " .. name) end)
 	scope.desk = skynet.newservice "desk"
 	scope.cluster.register("desk", scope.desk)
-	skynet.newservice("reader", skynet.self())
+	skynet.fork(obey)
 	print "ready"
 end)
