@@ -1,0 +1,116 @@
+-- TLS over a socket that this service holds, as read and write functions.
+local ltls = require "ltls.c"
+local skynet = require "skynet"
+local socket = require "skynet.socket"
+local sockethelper = require "http.sockethelper"
+
+local tlshelper = { newtls = ltls.newtls }
+
+---A client that uses the context checks the server's certificate, as the cafile and tls_verify settings say.
+---@return tls.Context
+function tlshelper.newctx()
+	local context, cafile = ltls.newctx(), skynet.getenv "cafile"
+	if cafile then context:set_ca(cafile) end
+	context:set_verify(skynet.getenv "tls_verify" ~= "false")
+	return context
+end
+
+---@type tls.Context?, tls.Context?
+local client_context, server_context
+
+---The context that httpc and websocket.connect use in this service.
+---@return tls.Context
+function tlshelper.client_context()
+	client_context = client_context or tlshelper.newctx()
+	return client_context
+end
+
+---The context that websocket.accept uses in this service, with the certfile and keyfile settings.
+---@return tls.Context
+function tlshelper.server_context()
+	if not server_context then
+		local context = ltls.newctx()
+		context:set_cert(skynet.getenv "certfile" or "./server-cert.pem", skynet.getenv "keyfile" or "./server-key.pem")
+		server_context = context
+	end
+	return server_context
+end
+
+---@param fd integer
+---@param session tls.Session
+local function shake_hands(fd, session)
+	local read, write = sockethelper.readfunc(fd), sockethelper.writefunc(fd)
+	local input
+	while true do
+		local ok, output = pcall(session.handshake, session, input)
+		if not ok then
+			socket.write(fd, session:write()) -- tells the peer why
+			error(output, 0)
+		end
+		if output then write(output) end
+		if session:finished() then return end
+		input = read()
+	end
+end
+
+---@param fd integer
+---@param session tls.Session
+---@return fun(hostname?: string) # runs the client's handshake; yields, and raises if it fails
+function tlshelper.init_requestfunc(fd, session)
+	return function(hostname)
+		if hostname then session:set_ext_host_name(hostname) end
+		shake_hands(fd, session)
+	end
+end
+
+---@param fd integer
+---@param session tls.Session
+---@return fun() # runs the server's handshake; yields, and raises if it fails
+function tlshelper.init_responsefunc(fd, session)
+	return function() shake_hands(fd, session) end
+end
+
+---@param session tls.Session
+---@return fun()
+function tlshelper.closefunc(session)
+	return function() session:close() end
+end
+
+---@param fd integer
+---@param session tls.Session
+---@return http.Read
+function tlshelper.readfunc(fd, session)
+	local read = sockethelper.readfunc(fd)
+	return function(size)
+		local ready, ended = session:feed()
+		while ready < (size or 1) do
+			if ended then error(sockethelper.socket_error("read failed fd = " .. fd)) end
+			ready, ended = session:feed(read())
+		end
+		return session:take(size)
+	end
+end
+
+---@param fd integer
+---@param session tls.Session
+---@return http.Write
+function tlshelper.writefunc(fd, session)
+	local write = sockethelper.writefunc(fd)
+	return function(data) write(session:write(data)) end
+end
+
+---@param fd integer
+---@param session tls.Session
+---@return fun(): string # reads to the end of the stream
+function tlshelper.readallfunc(fd, session)
+	return function()
+		local _, ended = session:feed()
+		while not ended do
+			local input = socket.read(fd)
+			ended = not input or select(2, session:feed(input))
+		end
+		return session:take()
+	end
+end
+
+return tlshelper

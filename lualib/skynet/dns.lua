@@ -1,0 +1,112 @@
+-- Looks names up in the hosts file, and then at one name server. socket.open needs none of this: it uses the system's resolver.
+local core = require "skynet.dns.core"
+local skynet = require "skynet"
+
+local MAX_NAME <const>, MAX_LABEL <const> = 253, 63
+-- A cache that reaches this many names starts afresh.
+local MAX_CACHED <const> = 4096
+
+local dns = {
+	---@type string?
+	DEFAULT_HOSTS = "/etc/hosts",
+	---@type string?
+	DEFAULT_RESOLV_CONF = "/etc/resolv.conf",
+}
+
+---@type string?, integer
+local server, server_port = nil, 53
+---@type table<string, string[]>?
+local hosts
+---@type table<string, { addresses: string[], expires: integer }>, integer
+local cache, cached = {}, 0
+
+---@param name string
+---@param ipv6 any
+---@return string
+local function key_of(name, ipv6) return ipv6 and name .. " 6" or name end
+
+---@param path string? a missing file has no lines
+---@param visit fun(first: string, rest: string) gets each line without its comment
+local function each_entry(path, visit)
+	local file <close> = path and io.open(path)
+	if not file then return end
+	for line in file:read("a"):gsub("^\239\187\191", ""):gmatch "[^\n]+" do
+		local first, rest = line:match "^%s*([^%s#;]+)%s+([^#;]*)"
+		if first then visit(first, rest) end
+	end
+end
+
+---@return table<string, string[]>
+local function read_hosts()
+	local found = {}
+	each_entry(dns.DEFAULT_HOSTS, function(address, names)
+		for name in names:lower():gmatch "%S+" do
+			local key = key_of(name, address:find ":")
+			found[key] = found[key] or {}
+			table.insert(found[key], address)
+		end
+	end)
+	return found
+end
+
+---@return string
+local function system_server()
+	local first
+	each_entry(dns.DEFAULT_RESOLV_CONF, function(key, value)
+		if key == "nameserver" then first = first or value:match "%S+" end
+	end)
+	return first or error(("Call dns.server first: %s names no server"):format(dns.DEFAULT_RESOLV_CONF))
+end
+
+---@param name string
+---@return boolean
+local function is_legal(name)
+	name = name:gsub("%.$", "")
+	if #name > MAX_NAME or name:find "[^%w_.-]" then return false end
+	for label in (name .. "."):gmatch "(.-)%." do
+		if label == "" or #label > MAX_LABEL then return false end
+	end
+	return true
+end
+
+---Sets the name server. Without one, the first of DEFAULT_RESOLV_CONF is asked.
+---@param address? string
+---@param port? integer
+function dns.server(address, port) server, server_port = address, port or 53 end
+
+---Forgets the answers that were cached.
+function dns.flush() cache, cached = {}, 0 end
+
+---@param name string
+---@param ipv6? boolean
+---@return string[]
+local function ask(name, ipv6)
+	local key = key_of(name, ipv6)
+	local known = cache[key]
+	if known and known.expires > skynet.now() then return known.addresses end
+	server = server or system_server()
+	local addresses, seconds = core.ask(server, server_port, name, ipv6)
+	if not addresses then
+		return known and known.addresses or error(("timeout or no answer for %s: %s"):format(name, seconds), 3)
+	end
+	if cached >= MAX_CACHED then dns.flush() end
+	if not cache[key] then cached = cached + 1 end
+	cache[key] = { addresses = addresses, expires = skynet.now() + seconds * 100 }
+	return addresses
+end
+
+---Yields. Raises if there is no answer within 30 seconds, and no expired one to fall back on.
+---@param name string an address is returned as it is
+---@param ipv6? boolean
+---@return string? first
+---@return string[]|string|nil all the reason, if the name is illegal
+function dns.resolve(name, ipv6)
+	name = name:lower()
+	if name:find "^[%d.]+$" or name:find ":" then return name end
+	if not is_legal(name) then return nil, "illegal name" end
+	hosts = hosts or read_hosts()
+	local addresses = hosts[key_of(name, ipv6)] or ask(name, ipv6)
+	return addresses[1], addresses
+end
+
+return dns
