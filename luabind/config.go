@@ -71,7 +71,7 @@ var ignoredKeys = map[string]string{
 }
 
 // otherSkynetKeys are only passed on to skynet.getenv.
-var otherSkynetKeys = []string{"lua_cpath", "standalone", "snax_interface_g", "certfile", "keyfile"}
+var otherSkynetKeys = []string{"lua_cpath", "standalone", "snax_interface_g", "certfile", "keyfile", "cafile", "tls_verify"}
 
 // searchPath lists the places beside a script, and the folder of that name.
 func searchPath(root, folder string) string {

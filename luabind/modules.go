@@ -6,9 +6,11 @@ import (
 	"luanet/luabind/internal/bson"
 	"luanet/luabind/internal/cjson"
 	"luanet/luabind/internal/crypt"
+	"luanet/luabind/internal/dns"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lfs"
 	"luanet/luabind/internal/lpeg"
+	"luanet/luabind/internal/ltls"
 	"luanet/luabind/internal/network"
 	"luanet/luabind/internal/pb"
 	"luanet/luabind/internal/remote"
@@ -45,6 +47,8 @@ func nativeModules() map[string]lua.LGFunction {
 		"pb.unsafe":           perNode((*pb.Node).OpenUnsafe),
 		"protoc.core":         pb.OpenCompiler,
 		"skynet.crypt":        crypt.Open,
+		"ltls.c":              host.Opener(ltls.Library),
+		"skynet.dns.core":     host.Opener(dns.Library),
 		"skynet.netpack":      host.Opener(network.Netpack),
 		"skynet.socket.base":  host.Opener(network.Socket),
 		"skynet.socketdriver": host.Opener(network.Driver),

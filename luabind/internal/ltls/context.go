@@ -15,7 +15,9 @@ import (
 // Library is ltls.c.
 var Library = &vm.Library{Name: "ltls", Functions: vm.Functions{"newctx": newContext, "newtls": newSession}}
 
-var contextClass = vm.Class{Name: "tls.context", Methods: vm.Functions{
+const contextName, sessionName = "tls.context", "tls.session"
+
+var contextClass = vm.Class{Name: contextName, Methods: vm.Functions{
 	"set_cert": setCertificate, "set_ca": setAuthorities, "set_verify": setVerify,
 	// The argument is in OpenSSL's terms, and Go's own choice is a safe one.
 	"set_ciphers": func(*lua.LState) int { return 0 },
@@ -24,7 +26,7 @@ var contextClass = vm.Class{Name: "tls.context", Methods: vm.Functions{
 func newContext(L *lua.LState) int { return vm.Return(L, contextClass.New(L, &tls.Config{})) }
 
 func checkContext(L *lua.LState, n int) *tls.Config {
-	return vm.CheckObject[*tls.Config](L, n, contextClass.Name)
+	return vm.CheckObject[*tls.Config](L, n, contextName)
 }
 
 // context:set_cert(certfile, keyfile) loads a PEM chain and its key.

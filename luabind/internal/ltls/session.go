@@ -31,7 +31,7 @@ type session struct {
 }
 
 var sessionClass = vm.Class{
-	Name: "tls.session",
+	Name: sessionName,
 	Methods: vm.Functions{
 		"handshake": handshake, "finished": finished, "read": read, "write": write, "close": closeSession,
 		"set_ext_host_name": setHostName, "feed": feed, "take": take,
@@ -52,7 +52,7 @@ func newSession(L *lua.LState) int {
 	return vm.Return(L, sessionClass.New(L, s))
 }
 
-func checkSession(L *lua.LState) *session { return vm.CheckObject[*session](L, 1, sessionClass.Name) }
+func checkSession(L *lua.LState) *session { return vm.CheckObject[*session](L, 1, sessionName) }
 
 func checkFinished(L *lua.LState) *session {
 	s := checkSession(L)

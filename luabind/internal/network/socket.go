@@ -168,9 +168,11 @@ func limit(L *lua.LState) int {
 	return 0
 }
 
+// expect(id, awaited) says whether an orderly stop waits for the id's reads.
 func expect(L *lua.LState) int {
-	_, st := checkHeld(L)
-	st.awaited = true
+	if _, st := held(L); st != nil {
+		st.awaited = lua.LVAsBool(vm.Arg(L, 2))
+	}
 	return 0
 }
 
