@@ -2,9 +2,13 @@ package test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // startFarNode returns a node that listens, and the settings by which another knows it as "far".
@@ -24,6 +28,9 @@ func TestClusterWithAStaticList(t *testing.T) {
 	near.gives(`skynet.call(cluster.get_sender "far", "lua", "req", "@desk", skynet.pack "who")`, "far")
 	near.gives(`skynet.call(skynet.uniqueservice "clusterd", "lua", "proxy", "far@desk") == cluster.proxy("far", "@desk")`, "true")
 
+	far.gives(`require("skynet.snax").uniqueservice("greeter") ~= nil`, "true")
+	near.gives(`cluster.snax("far", "greeter").req.greet "near"`, "hello near")
+
 	near.gives(`cluster.send("far", "@desk", "note", (skynet.pack()))`, ".*holds a pointer.*")
 	near.gives(`cluster.call("far", nil)`, ".*bad argument #2 to 'call' .address or name expected, got nil.")
 	near.gives(`cluster.call("far", 0)`, ".*0 is not the address of a service.")
@@ -36,6 +43,19 @@ func TestClusterWithAStaticList(t *testing.T) {
 	near.gives(`#cluster.call("far", "@desk", "stop_then_reply", 5000000)`, "5000000")
 	assert.Zero(t, far.wait().status)
 	near.comesToGive(`cluster.call("far", "@desk", "who")`, `call failed: service @desk on node "far" .* cannot be reached: .*refused`)
+}
+
+func TestClusterExample(t *testing.T) {
+	t.Parallel()
+	folder, port := copyOf(t, filepath.Join(projectRoot, "examples", "cluster")), fmt.Sprint(freePort(t))
+	for _, name := range []string{"scores.toml", "game.toml"} {
+		settings, err := os.ReadFile(filepath.Join(folder, name))
+		require.NoError(t, err)
+		files{name: strings.ReplaceAll(string(settings), "2528", port)}.writeTo(t, folder)
+	}
+	assert.Contains(t, run(t, folder, "--config", "game.toml", "game.lua").stdout, "is the scores node running?")
+	start(t, folder, "--config", "scores.toml", "scores.lua").await("the leaderboard is open")
+	assert.Equal(t, "bo has 45\nbo leads with 45\n", succeed(t, folder, "--config", "game.toml", "game.lua").stdout)
 }
 
 func TestClusterCallsObeyCallTimeout(t *testing.T) {

@@ -32,6 +32,11 @@ func TestHarborsRouteEveryKindOfMessage(t *testing.T) {
 	a.gives(`datacenter.set("k", "from a")`, "nil")
 	c.gives(`datacenter.get "k"`, "from a")
 
+	channel := b.eval(`channel = require("skynet.multicast").new() return channel.channel`)
+	a.gives(`channel = require("skynet.multicast").new { channel = `+channel+`, dispatch = function(_, _, t) heard = t.text end } channel:subscribe()`, "")
+	b.gives(`luanet.every(5, function() channel:publish { text = "news" } end) ~= nil`, "true")
+	a.comesToGive(`heard`, "news")
+
 	b.gives(`skynet.name("DESK_C", desk)`, "")
 	b.await(`the global name "DESK_C" belongs to :ff`)
 	a.gives(`luanet.on_exit(c, function() gone = true end) return skynet.call(c, "lua", "quit")`, "call failed: .*exited before it replied")
