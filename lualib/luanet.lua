@@ -100,4 +100,30 @@ function luanet.on_node(callback)
 	return { cancel = function() return cluster.unwatch(id) end }
 end
 
+---Gives every service that has loaded a file the edits to it, and keeps their state. Yields.
+---The log says what changed and what did not.
+---@param name string as given to newservice or require
+---@param options? { dry_run: boolean } a dry run only reports
+---@return integer? services how many took the change; nil if nothing changed
+---@return string? reason
+function luanet.reload(name, options) return require("luanet.reload")(name, options) end
+
+---As a top-level statement, runs migrate once in each running service when a reload finds the
+---statement new or edited, before the next message. A service that starts from the file does not run it.
+---@param migrate fun()
+function luanet.on_reload(migrate)
+	if type(migrate) ~= "function" then error("on_reload takes a function; got " .. type(migrate), 2) end
+end
+
+---In a test, makes newservice(name) and uniqueservice(name) give a stand-in. Its commands are the
+---handlers, which run in the test's own service. A mock that a test makes ends with that test.
+---@param name string
+---@param handlers table<string, function>
+function luanet.mock(name, handlers)
+	local runner = package.loaded["luanet.test"]
+	if not runner then error("luanet.mock works only in a test file, under luanet test", 2) end
+	if type(name) ~= "string" or type(handlers) ~= "table" then error("luanet.mock takes a name and a table of functions", 2) end
+	runner.mock(name, handlers)
+end
+
 return luanet

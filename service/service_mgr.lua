@@ -91,6 +91,14 @@ function commands.GLAUNCH(...) ask_host("HOST_LAUNCH", ...) end
 ---@param ... any
 function commands.GQUERY(...) ask_host("HOST_QUERY", ...) end
 
+-- After a test, so that the next one can launch what this one did.
+function commands.FORGET_ENDED()
+	for key, entry in pairs(unique) do
+		if entry.failure or entry.handle and not skynet.send(entry.handle, "debug", "PING") then unique[key] = nil end
+	end
+	skynet.ret()
+end
+
 function commands.LIST()
 	local list = {}
 	for key, entry in pairs(unique) do

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -14,7 +15,8 @@ func TestLua(t *testing.T) {
 	for _, script := range scripts {
 		t.Run(filepath.Base(script), func(t *testing.T) {
 			t.Parallel()
-			succeed(t, "lua", filepath.Base(script))
+			got := succeed(t, "lua", "test", "--timeout", "60", filepath.Base(script))
+			assert.Regexp(t, `[1-9]\d* passed, 0 failed\n$`, got.stdout)
 		})
 	}
 }

@@ -31,7 +31,10 @@ var runCommand = command{
 	arguments: "[flags] main.lua [args]", summary: "run a script, or the project of a skynet config file", define: defineRun,
 }
 
-var subcommands = []command{}
+var subcommands = []command{
+	{"test", "[flags] [paths]", "run every *_test.lua below the paths", defineTest},
+	{"check", "[paths]", "compile Lua files, and warn where they meet a difference from Lua 5.4", defineCheck},
+}
 
 // A usageError is a mistake on the command line.
 type usageError string

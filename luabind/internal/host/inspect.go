@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -26,6 +27,18 @@ var waitNames = [...]string{waitsForTimer: "timer", waitsForWakeup: "wakeup", wa
 
 // Traceback says where the task waits. Only the service's own code may call it.
 func (info TaskInfo) Traceback() string { return taskOf(info.Thread).traceback() }
+
+// Where returns the innermost line of a project's code that a thread stands on, as "file:line", or "".
+func Where(thread *vm.Thread) string {
+	for thread = thread.Innermost(); thread != nil; thread = thread.Parent() {
+		for frame := thread.Frame(0); frame != nil; frame = frame.Caller() {
+			if !frame.Fn.IsG && !strings.HasPrefix(frame.Fn.Proto.SourceName, builtInPrefix) {
+				return strings.TrimSuffix(frame.Where(), ": ")
+			}
+		}
+	}
+	return ""
+}
 
 // TaskCount returns the number of tasks that wait.
 func (s *Service) TaskCount() int { return s.sessions.count }

@@ -62,6 +62,8 @@ type Hooks struct {
 	Open func(s *Service)
 	// Compile replaces the compiler for files that are not built in.
 	Compile func(file *File) error
+	// Substitute returns the name of the service to run when name is launched.
+	Substitute func(name string) string
 	// Fault is told of each error that ends a task.
 	Fault func(s *Service, fault *Fault)
 	// Log sees each line that passes the level, and returns whether it is to be written too.

@@ -104,8 +104,11 @@ func (s *Service) findChunk(L *lua.LState) *File {
 	n := s.node
 	found := finding{path: n.options.Script}
 	if !s.launch.isStart || found.path == "" {
-		var tried []string
-		if found, tried = n.Code.find(search{serviceFolder, n.setting("luaservice"), s.Name()}); found.path == "" {
+		name, tried := s.Name(), []string(nil)
+		if substitute := n.options.Hooks.Substitute; substitute != nil {
+			name = substitute(name)
+		}
+		if found, tried = n.Code.find(search{serviceFolder, n.setting("luaservice"), name}); found.path == "" {
 			vm.Throw(lua.LString("service '" + s.Name() + "' not found:\n\t" + strings.Join(tried, "\n\t")))
 		}
 	}
