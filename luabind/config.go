@@ -51,6 +51,9 @@ type Config struct {
 
 	Cluster ClusterConfig `toml:"cluster" path:"true"`
 
+	// Watch reloads each file when it is saved.
+	Watch bool `toml:"-"`
+
 	// A nil Stdin is empty, and a nil Stdout or Stderr is the process's.
 	Stdin          io.Reader `toml:"-"`
 	Stdout, Stderr io.Writer `toml:"-"`

@@ -16,6 +16,7 @@ import (
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/logging"
 	"luanet/luabind/internal/network"
+	"luanet/luabind/internal/reload"
 	"luanet/lualib"
 	"luanet/service"
 )
@@ -39,15 +40,24 @@ func Start(config Config) (*Node, error) {
 			inner.Log(0, slog.LevelInfo, fmt.Sprintf("the setting %s is ignored: %s", key, ignoredKeys[key]))
 		}
 	}
-	if err = config.joinCluster(inner); err == nil {
-		err = inner.Boot()
-	}
-	if err != nil {
+	if err := config.boot(inner); err != nil {
 		inner.Abort(1)
 		<-inner.Done()
 		return nil, err
 	}
 	return &Node{inner}, nil
+}
+
+func (c *Config) boot(node *host.Node) error {
+	if c.Watch {
+		if err := reload.Of(node).Watch(node); err != nil {
+			return err
+		}
+	}
+	if err := c.joinCluster(node); err != nil {
+		return err
+	}
+	return node.Boot()
 }
 
 // hostOptions finds services and modules in each of roots.
@@ -60,7 +70,7 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 	if c.LogService != "snlua" {
 		log.Path = c.Logger
 	}
-	return host.Options{
+	options := host.Options{
 		Core: core.Options{Workers: c.Thread, Harbor: uint8(c.Harbor), MailboxLimit: c.MailboxLimit},
 		Env:  c.environment(roots...), Script: c.Script, Args: c.Args,
 		Lualib: lualib.Files, Services: service.Files, Modules: nativeModules(),
@@ -69,6 +79,8 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 		StopTimeout: time.Duration(c.StopTimeout), MemoryLimit: int64(c.MemoryLimit),
 		Settings: []any{network.Settings{WriteLimit: int(c.WriteLimit)}},
 	}
+	reload.Install(&options)
+	return options
 }
 
 // Stop begins an orderly stop that ends with that status, and returns at once.

@@ -15,7 +15,7 @@ func TestLua(t *testing.T) {
 	for _, script := range scripts {
 		t.Run(filepath.Base(script), func(t *testing.T) {
 			t.Parallel()
-			got := succeed(t, "lua", "test", "--timeout", "60", filepath.Base(script))
+			got := succeed(t, copyOf(t, "lua"), "test", "--timeout", "60", filepath.Base(script))
 			assert.Regexp(t, `[1-9]\d* passed, 0 failed\n$`, got.stdout)
 		})
 	}

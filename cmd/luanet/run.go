@@ -15,6 +15,7 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 	settings := defineSettings(flags)
 	settings.define(flags, "thread", "run `N` workers (default: the CPUs, at least 4)")
 	settings.define(flags, "log-format", "write the log as `FORMAT`: text or json")
+	watch := flags.Bool("watch", false, "reload each file when it is saved")
 	showVersion := flags.Bool("version", false, "print the version")
 	return func(args []string) (int, error) {
 		if *showVersion {
@@ -31,6 +32,7 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 		if err != nil {
 			return statusFailed, err
 		}
+		config.Watch = *watch
 		return runNode(config)
 	}
 }

@@ -43,11 +43,16 @@ func KeyOf(path string) string {
 	return path
 }
 
+// ReadSource returns a file as it is now, not yet compiled.
+func (c *Code) ReadSource(path string) (*File, error) {
+	source, err := c.source(path)
+	return &File{Path: path, Key: KeyOf(path), Source: source}, err
+}
+
 // Read compiles a file as it is now, and leaves the cache alone.
 func (c *Code) Read(path string) (*File, error) {
-	file := &File{Path: path, Key: KeyOf(path)}
-	var err error
-	if file.Source, err = c.source(path); err != nil {
+	file, err := c.ReadSource(path)
+	if err != nil {
 		return nil, err
 	}
 	if compile := c.options.Hooks.Compile; compile != nil && !file.BuiltIn() && !stdlib.IsBinary(file.Source) {
@@ -140,7 +145,13 @@ func (s *Service) mustLoad(path string) *File {
 	return file
 }
 
-func (s *Service) instantiate(file *File) *lua.LFunction { return file.Proto.Instantiate(s.rt.Globals) }
+func (s *Service) instantiate(name string, file *File) *lua.LFunction {
+	chunk := file.Proto.Instantiate(s.rt.Globals)
+	if hook := s.node.options.Hooks.Load; hook != nil {
+		hook(s, name, file, chunk)
+	}
+	return chunk
+}
 
 // loadFile serves loadfile and dofile. A plain program sees files as they are now, as in Lua.
 func loadFile(L *lua.LState, path string) (*vm.Proto, error) {

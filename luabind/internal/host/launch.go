@@ -116,9 +116,9 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 		vm.SetString(s.rt.Globals, "arg", list)
 	}
 	if preload := s.node.setting("preload"); preload != "" {
-		vm.Apply(L, s.instantiate(s.mustLoad(preload)), append([]lua.LValue{lua.LString(s.Name())}, args...)...)
+		vm.Apply(L, s.instantiate(preload, s.mustLoad(preload)), append([]lua.LValue{lua.LString(s.Name())}, args...)...)
 	}
-	vm.Apply(L, s.instantiate(file), args...)
+	vm.Apply(L, s.instantiate(s.Name(), file), args...)
 	if s.launch.task == s.running {
 		s.launch.task = nil
 	}

@@ -62,6 +62,8 @@ type Hooks struct {
 	Open func(s *Service)
 	// Compile replaces the compiler for files that are not built in.
 	Compile func(file *File) error
+	// Load is called before the chunk of a service or a module runs. name is what it was asked for by.
+	Load func(s *Service, name string, file *File, chunk *lua.LFunction)
 	// Substitute returns the name of the service to run when name is launched.
 	Substitute func(name string) string
 	// Fault is told of each error that ends a task.

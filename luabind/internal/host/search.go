@@ -99,6 +99,12 @@ func (n *Node) FindService(name string) string {
 	return found.path
 }
 
+// FindModule returns the path of the file that require(name) loads along lua_path, or "".
+func (n *Node) FindModule(name string) string {
+	found, _ := n.Code.find(search{lualibFolder, n.setting("lua_path"), name})
+	return found.path
+}
+
 // findChunk loads the service's file, and sets the globals that say where it is.
 func (s *Service) findChunk(L *lua.LState) *File {
 	n := s.node
@@ -151,5 +157,5 @@ func searchModule(L *lua.LState) int {
 	if err != nil {
 		vm.Raise(L, "error loading module '%s' from file '%s':\n\t%v", name, found.path, err)
 	}
-	return vm.Return(L, s.instantiate(file), lua.LString(found.path))
+	return vm.Return(L, s.instantiate(name, file), lua.LString(found.path))
 }

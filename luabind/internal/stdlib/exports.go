@@ -18,3 +18,8 @@ func DescribeError(err error) string { return describeError(err) }
 
 // PushError returns nil, a message that begins with subject unless that is empty, and the error's number.
 func PushError(L *lua.LState, subject string, err error) int { return pushError(L, subject, err) }
+
+// IsStandardGlobal reports whether every runtime begins with a global of that name.
+func IsStandardGlobal(name string) bool {
+	return baseLibrary.Functions[name] != nil || baseLibrary.Constants[name] != nil
+}
