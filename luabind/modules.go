@@ -6,6 +6,9 @@ import (
 	"luanet/luabind/internal/bson"
 	"luanet/luabind/internal/cjson"
 	"luanet/luabind/internal/crypt"
+	"luanet/luabind/internal/db/mongo"
+	"luanet/luabind/internal/db/mysql"
+	"luanet/luabind/internal/db/redis"
 	"luanet/luabind/internal/dns"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lfs"
@@ -24,6 +27,9 @@ import (
 func nativeModules() map[string]lua.LGFunction {
 	return map[string]lua.LGFunction{
 		"skynet.datasheet.core":  shared.OpenSheet,
+		"skynet.db.mongo.core":   mongo.Open,
+		"skynet.db.mysql.core":   mysql.Open,
+		"skynet.db.redis.core":   redis.Open,
 		"skynet.memory":          usage.OpenMemory,
 		"skynet.multicast.core":  shared.OpenMulticast,
 		"skynet.profile":         usage.OpenProfile,

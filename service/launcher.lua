@@ -6,9 +6,9 @@ local services = {}
 ---@type table<integer, { respond: skynet.Response, session: integer? }>
 local starting = {}
 
----Each takes the sender's handle first, and replies by itself.
+---Each takes the sender's handle first, and replies by itself. Injected patches know it as _P.lua.command.
 ---@type table<string, function>
-local commands = {}
+local command = {}
 
 ---@param handle integer
 ---@param ... any for the response
@@ -21,7 +21,7 @@ end
 ---@param _ integer
 ---@param ... string|number
 ---@return integer?
-function commands.LAUNCH(_, ...)
+function command.LAUNCH(_, ...)
 	local line = table.concat({ ... }, " ")
 	local launch = { session = skynet.context(), respond = skynet.response() }
 	local handle, reason = skynet.launch(line)
@@ -34,17 +34,17 @@ function commands.LAUNCH(_, ...)
 end
 
 ---@param ... any
-function commands.LOGLAUNCH(...)
-	local handle = commands.LAUNCH(...)
+function command.LOGLAUNCH(...)
+	local handle = command.LAUNCH(...)
 	if handle then require("luanet.core").record(handle, true) end
 end
 
 ---@param source integer
-function commands.LAUNCHOK(source) settle(source, true, source) end
+function command.LAUNCHOK(source) settle(source, true, source) end
 
 ---@param source integer
 ---@param reason? string
-function commands.ERROR(source, reason)
+function command.ERROR(source, reason)
 	services[source] = nil
 	settle(source, false, reason)
 end
@@ -52,20 +52,20 @@ end
 ---@param _ integer
 ---@param handle integer
 ---@param killed boolean
-function commands.REMOVE(_, handle, killed)
+function command.REMOVE(_, handle, killed)
 	if killed then settle(handle, false, ("'%s' was killed while it started"):format(services[handle])) else settle(handle, true) end
 	services[handle] = nil
 end
 
 ---@param _ integer
 ---@param address skynet.Address
-function commands.KILL(_, address)
+function command.KILL(_, address)
 	local handle = require("luanet.core").resolve(address)
 	skynet.kill(address)
 	skynet.retpack { [skynet.address(handle or address)] = tostring(services[handle]) }
 end
 
-function commands.LIST()
+function command.LIST()
 	local list = {}
 	for handle, line in pairs(services) do list[skynet.address(handle)] = line end
 	skynet.retpack(list)
@@ -73,7 +73,7 @@ end
 
 ---@param _ integer
 ---@param session integer of a call to LAUNCH
-function commands.QUERY(_, session)
+function command.QUERY(_, session)
 	for handle, launch in pairs(starting) do
 		if launch.session == session then return skynet.retpack(handle) end
 	end
@@ -81,13 +81,13 @@ function commands.QUERY(_, session)
 end
 
 ---Asks every service a debug command.
----@param command string
+---@param question string
 ---@param ticks? integer
 ---@param show fun(answer: any, line: string): any the answer is "ERROR" or "TIMEOUT" if there is none
-local function survey(command, ticks, show)
+local function survey(question, ticks, show)
 	local request, lines, list = skynet.request(), {}, {}
 	for handle, line in pairs(services) do
-		request:add { handle, "debug", command }
+		request:add { handle, "debug", question }
 		lines[handle], list[skynet.address(handle)] = line, show("TIMEOUT", line)
 	end
 	for call, results in request:select(ticks) do
@@ -98,27 +98,27 @@ end
 
 ---@param _ integer
 ---@param ticks? integer
-function commands.STAT(_, ticks)
+function command.STAT(_, ticks)
 	survey("STAT", ticks, function(stat) return stat end)
 end
 
 ---@param _ integer
 ---@param ticks? integer
-function commands.MEM(_, ticks)
+function command.MEM(_, ticks)
 	survey("MEM", ticks, function(kilobytes, line)
 		return (type(kilobytes) == "number" and "%.2f Kb (%s)" or "%s (%s)"):format(kilobytes, line)
 	end)
 end
 
 ---@param ... any
-function commands.GC(...)
+function command.GC(...)
 	for handle in pairs(services) do skynet.send(handle, "debug", "GC") end
-	commands.MEM(...)
+	command.MEM(...)
 end
 
 skynet.dispatch("lua", function(_, source, name, ...)
-	local command = commands[name] or commands[name:upper()]
-	if command then command(source, ...) else skynet.retpack { "Unknown command" } end
+	local action = command[name] or command[name:upper()]
+	if action then action(source, ...) else skynet.retpack { "Unknown command" } end
 end)
 
 skynet.start(function() end)

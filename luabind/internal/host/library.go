@@ -15,7 +15,7 @@ var hostModules map[string]lua.LGFunction
 
 func init() {
 	hostModules = map[string]lua.LGFunction{
-		"skynet.base": openSkynet, "skynet.codecache": Opener(codeCacheLibrary),
+		"skynet.base": openSkynet, "skynet.codecache": openCodeCache,
 		"luanet.core": Opener(coreLibrary), "luanet.base": Opener(luanetLibrary), "luanet.log": Opener(logLibrary),
 	}
 }
@@ -29,6 +29,12 @@ func openSkynet(L *lua.LState) int {
 	skynet := skynetLibrary.New()
 	vm.SetString(skynet, "cache", codeCacheLibrary.Lazy())
 	return vm.Return(L, skynet)
+}
+
+// openCodeCache gives the same table as skynet.cache.
+func openCodeCache(L *lua.LState) int {
+	skynet := vm.Apply(L, vm.GetString(Of(L).rt.Globals, "require"), lua.LString("skynet.base"))
+	return vm.Return(L, vm.Index(L, skynet, lua.LString("cache")))
 }
 
 // skynetLibrary is the part of the skynet module that is written in Go. lualib/skynet.lua adds the rest.
