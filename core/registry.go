@@ -167,3 +167,10 @@ func (n *Node) released(s *Service) {
 	}
 	n.alive.Done()
 }
+
+// Population counts the living services.
+func (n *Node) Population() int {
+	n.registry.mu.Lock()
+	defer n.registry.mu.Unlock()
+	return n.registry.count
+}

@@ -97,3 +97,6 @@ func (n *Node) Done() <-chan struct{} { return n.host.Done() }
 
 // Wait returns the exit status once the node has ended, and the reason if its start service failed.
 func (n *Node) Wait() (status int, err error) { return n.host.Wait() }
+
+// Population counts the node's services and open sockets.
+func (n *Node) Population() int { return n.host.Core.Population() + network.Counts(n.host).Open }

@@ -59,6 +59,7 @@ func runNode(config luabind.Config) (int, error) {
 		return statusFailed, err
 	}
 	go obeySignals(node, signals)
+	go returnMemoryAtEbb(node)
 	status, err := node.Wait()
 	if config.Logger == "" && config.Script != "" {
 		err = nil // the log has put it on stderr
