@@ -66,13 +66,12 @@ type lastWords struct{ text atomic.Value }
 func (w *lastWords) Print(parts ...any) { w.text.Store(fmt.Sprint(parts[len(parts)-1])) }
 
 func (s *session) explain(err error) error {
-	cause := s.config.Logger.(*lastWords).text.Load()
-	if cause != nil && (errors.Is(err, gomysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn)) {
-		return fmt.Errorf("%s", cause)
-	}
 	var refusal *gomysql.MySQLError
 	if errors.As(err, &refusal) {
 		return fmt.Errorf("errno:%d, msg:%s,sqlstate:%s", refusal.Number, refusal.Message, refusal.SQLState[:])
+	}
+	if cause := s.config.Logger.(*lastWords).text.Load(); cause != nil {
+		return fmt.Errorf("%s", cause)
 	}
 	return err
 }

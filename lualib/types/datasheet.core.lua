@@ -1,0 +1,26 @@
+---@meta skynet.datasheet.core
+
+local core = {}
+
+---@param name string
+---@param content table
+function core.new(name, content) end
+
+---@param name string
+---@param content table
+function core.update(name, content) end
+
+---Raises if there is no such sheet.
+---@param name string
+---@return table # read-only; it follows updates
+function core.query(name) end
+
+---@param content table
+---@return string # its numbers have 32 bits
+function core.dump(content) end
+
+---@param bytes string
+---@return table
+function core.undump(bytes) end
+
+return core

@@ -1,0 +1,31 @@
+---@meta skynet.sharedata.core
+
+local core = {}
+
+---Raises if the name is taken.
+---@param name string
+---@param content table
+function core.new(name, content) end
+
+---@param name string
+---@param content table
+function core.update(name, content) end
+
+---Raises if there is no such data.
+---@param name string
+---@return table # read-only; it follows updates
+function core.query(name) end
+
+---Frees the name. Services that have the data keep its last version.
+---@param name string
+function core.delete(name) end
+
+---@param name string
+---@param ... string|integer a path of keys
+---@return any # a copy that the service may change
+function core.deepcopy(name, ...) end
+
+---Takes the updates that are still in the mailbox now.
+function core.flush() end
+
+return core
