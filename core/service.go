@@ -83,3 +83,15 @@ func (n *Node) Stats(s *Service) Stats {
 	}
 	return stats
 }
+
+// WhileIdle calls look if s is between two messages, and keeps it there meanwhile, so
+// look may read the handler's state. Senders wait too, so it must be quick.
+func (s *Service) WhileIdle(look func()) bool {
+	s.mailbox.mu.Lock()
+	defer s.mailbox.mu.Unlock()
+	idle := !s.mailbox.activity.running && !s.mailbox.closed
+	if idle {
+		look()
+	}
+	return idle
+}

@@ -22,8 +22,14 @@ const MaxThreads = 1024
 type Config struct {
 	// Script is the file of the start service, and Args are its arguments. Services
 	// and modules are found beside it. Without a Script, Start names the service.
+	// With neither, the node runs until it is stopped.
 	Script string   `toml:"-"`
 	Args   []string `toml:"-"`
+	// Dir is where services and modules are found when there is no Script.
+	Dir string `toml:"-"`
+	// Modules and Services are written in Go. Lua code requires a module by its key, and calls a service as ".key".
+	Modules  map[string]Module  `toml:"-"`
+	Services map[string]Handler `toml:"-"`
 	// Env holds the project's own keys for skynet.getenv.
 	Env map[string]string `toml:"env"`
 
@@ -48,6 +54,11 @@ type Config struct {
 	MemoryLimit  Size     `toml:"memory_limit"`
 	MailboxLimit int      `toml:"mailbox_limit"`
 	WriteLimit   Size     `toml:"write_limit"`
+
+	Admin      string `toml:"admin"`
+	AdminToken string `toml:"admin_token"`
+	// Profile names a file for a profile of the whole run.
+	Profile string `toml:"-"`
 
 	Cluster ClusterConfig `toml:"cluster" path:"true"`
 
@@ -113,6 +124,8 @@ func (c *Config) environment(roots ...string) map[string]string {
 	}
 	if c.Script != "" {
 		env["start"] = strings.Join(strings.Fields(strings.TrimSuffix(filepath.Base(c.Script), ".lua")), "_")
+	} else if c.Start == "" {
+		env["start"] = "luanet_idle"
 	}
 	return env
 }

@@ -3,6 +3,7 @@ package luabind
 import (
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/admin"
 	"luanet/luabind/internal/bson"
 	"luanet/luabind/internal/cjson"
 	"luanet/luabind/internal/crypt"
@@ -42,6 +43,7 @@ func nativeModules() map[string]lua.LGFunction {
 		"cjson.safe":          cjson.OpenSafe,
 		"cluster.core":        remote.Open,
 		"http.core":           web.Open,
+		"luanet.inspect":      admin.OpenInspect,
 		"lfs":                 lfs.Open,
 		"lpeg":                lpeg.Open,
 		"md5":                 crypt.OpenMD5,

@@ -1,4 +1,9 @@
-// Package luabind runs a luanet node inside a Go program.
+// Package luabind runs a luanet node inside a Go program, which can add services and
+// Lua modules that are written in Go, and call Lua services. See docs/embedding.md.
+//
+// Lua values reach Go as nil, bool, int64, float64 and string. A list or an empty table is
+// []any, a table with only string keys is map[string]any, and any other is map[any]any.
+// Go may also pass other numbers, []byte, and any slice, array or map of such values.
 package luabind
 
 import (
@@ -13,9 +18,11 @@ import (
 	"time"
 
 	"luanet/core"
+	"luanet/luabind/internal/admin"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/logging"
 	"luanet/luabind/internal/network"
+	"luanet/luabind/internal/profiler"
 	"luanet/luabind/internal/reload"
 	"luanet/lualib"
 	"luanet/service"
@@ -23,7 +30,8 @@ import (
 
 // A Node runs services. Any goroutine may call its methods.
 type Node struct {
-	host *host.Node
+	host   *host.Node
+	caller *caller
 }
 
 // Start starts a node, and returns without waiting for its start service.
@@ -31,7 +39,12 @@ func Start(config Config) (*Node, error) {
 	if config.Thread < 0 || config.Thread > MaxThreads || config.Harbor < 0 || config.Harbor > 255 {
 		return nil, fmt.Errorf("thread must be from 0 to %d, and harbor from 0 to 255", MaxThreads)
 	}
-	inner, err := host.NewNode(config.hostOptions(filepath.Dir(config.Script)))
+	options := config.hostOptions(cmp.Or(config.Dir, filepath.Dir(config.Script)))
+	var server *admin.Server
+	if config.Admin != "" {
+		server = admin.New(config.AdminToken, &options.Hooks)
+	}
+	inner, err := host.NewNode(options)
 	if err != nil {
 		return nil, err
 	}
@@ -40,15 +53,27 @@ func Start(config Config) (*Node, error) {
 			inner.Log(0, slog.LevelInfo, fmt.Sprintf("the setting %s is ignored: %s", key, ignoredKeys[key]))
 		}
 	}
-	if err := config.boot(inner); err != nil {
+	node := &Node{host: inner, caller: &caller{node: inner}}
+	if err := node.boot(&config, server); err != nil {
 		inner.Abort(1)
 		<-inner.Done()
 		return nil, err
 	}
-	return &Node{inner}, nil
+	return node, nil
 }
 
-func (c *Config) boot(node *host.Node) error {
+func (n *Node) boot(c *Config, server *admin.Server) error {
+	node := n.host
+	if server != nil {
+		if err := server.Listen(node, c.Admin); err != nil {
+			return err
+		}
+	}
+	if c.Profile != "" {
+		if err := profiler.ToFile(node, c.Profile); err != nil {
+			return err
+		}
+	}
 	if c.Watch {
 		if err := reload.Of(node).Watch(node); err != nil {
 			return err
@@ -56,6 +81,11 @@ func (c *Config) boot(node *host.Node) error {
 	}
 	if err := c.joinCluster(node); err != nil {
 		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Services)) {
+		if err := n.AddService(name, c.Services[name]); err != nil {
+			return err
+		}
 	}
 	return node.Boot()
 }
@@ -78,6 +108,9 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 		CallTimeout: time.Duration(c.CallTimeout), HandlerLimit: time.Duration(c.HandlerLimit),
 		StopTimeout: time.Duration(c.StopTimeout), MemoryLimit: int64(c.MemoryLimit),
 		Settings: []any{network.Settings{WriteLimit: int(c.WriteLimit)}},
+	}
+	for name, module := range c.Modules {
+		options.Modules[name] = module.opener(name)
 	}
 	reload.Install(&options)
 	return options

@@ -34,6 +34,10 @@ var runCommand = command{
 var subcommands = []command{
 	{"test", "[flags] [paths]", "run every *_test.lua below the paths", defineTest},
 	{"check", "[paths]", "compile Lua files, and warn where they meet a difference from Lua 5.4", defineCheck},
+	{"new", "NAME", "write a small project into a new folder", defineNew},
+	{"ps", "[flags]", "list the services of a running node", definePS},
+	{"reload", "[flags] NAME", "reload a service or module in a running node", defineReload},
+	{"stop", "[flags]", "stop a running node in order, and wait for that", defineStop},
 }
 
 // A usageError is a mistake on the command line.

@@ -14,7 +14,10 @@ import (
 func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 	settings := defineSettings(flags)
 	settings.define(flags, "thread", "run `N` workers (default: the CPUs, at least 4)")
+	settings.define(flags, "log-level", "log from `LEVEL` up: debug, info, warn or error")
 	settings.define(flags, "log-format", "write the log as `FORMAT`: text or json")
+	settings.define(flags, "admin", "serve the dashboard and metrics at `HOST:PORT`")
+	profile := flags.String("profile", "", "write a pprof profile of the Lua code to `FILE`")
 	watch := flags.Bool("watch", false, "reload each file when it is saved")
 	showVersion := flags.Bool("version", false, "print the version")
 	return func(args []string) (int, error) {
@@ -32,7 +35,7 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 		if err != nil {
 			return statusFailed, err
 		}
-		config.Watch = *watch
+		config.Watch, config.Profile = *watch, *profile
 		return runNode(config)
 	}
 }

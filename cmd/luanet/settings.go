@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"io/fs"
@@ -11,6 +12,9 @@ import (
 	"luanet/luabind"
 )
 
+// tokenVariable has no flag, since any user of a machine can read a command line.
+const tokenVariable = "LUANET_ADMIN_TOKEN"
+
 // settingFlags are the flags that stand for a settings file, or for a key in it.
 type settingFlags struct {
 	file    string
@@ -20,7 +24,6 @@ type settingFlags struct {
 func defineSettings(flags *flag.FlagSet) *settingFlags {
 	s := &settingFlags{}
 	flags.StringVar(&s.file, "config", "", "read settings from `FILE`, in place of luanet.toml")
-	s.define(flags, "log-level", "log from `LEVEL` up: debug, info, warn or error")
 	return s
 }
 
@@ -47,6 +50,7 @@ func (s *settingFlags) apply(config *luabind.Config, folder string) error {
 			return err
 		}
 	}
+	config.AdminToken = cmp.Or(os.Getenv(tokenVariable), config.AdminToken)
 	for _, change := range s.changes {
 		if err := config.Set(change[0], change[1]); err != nil {
 			return err

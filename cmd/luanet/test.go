@@ -19,6 +19,7 @@ const maxShuffle = 1_000_000
 func defineTest(flags *flag.FlagSet) func([]string) (int, error) {
 	var options luabind.TestOptions
 	settings := defineSettings(flags)
+	settings.define(flags, "log-level", "keep a test's log from `LEVEL` up: debug, info, warn or error")
 	flags.StringVar(&options.Run, "run", "", "run only the tests whose names hold `PATTERN`, as text or as a Lua pattern")
 	flags.IntVar(&options.Shuffle, "shuffle", 0, "run each test under `N` seeded schedules")
 	flags.Uint64Var(&options.Seed, "seed", 0, "replay the schedule with seed `S`")

@@ -148,7 +148,10 @@ local plain_assert = assert
 ---@return table
 local function chain(negated)
 	return setmetatable({}, {
-		__call = function(_, ...) return plain_assert(...) end,
+		__call = function(_, ...)
+			if not ... and select("#", ...) == 1 then error("assertion failed!", 2) end
+			return plain_assert(...)
+		end,
 		__index = function(self, key)
 			local rest, negates = tostring(key):lower(), negated
 			while not checks[rest] and rest ~= "" do

@@ -131,6 +131,9 @@ func (s *Service) endTasks() {
 
 // released stops the node once only its own services are left.
 func (n *Node) released(s *Service) {
+	if hook := n.options.Hooks.Close; hook != nil {
+		hook(s)
+	}
 	last := !s.launch.system && n.userServices.Add(-1) == 0
 	// A project's own bootstrap service may end before the start service is launched.
 	if last && (n.startLaunched.Load() || n.Core.Resolve(".launcher") == 0) {

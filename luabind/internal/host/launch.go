@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -24,6 +25,7 @@ var systemServices = []string{
 
 type launchState struct {
 	args []string
+	path atomic.Pointer[string]
 	// task runs the main chunk, and later the start function. If it raises, the launch has failed.
 	task *task
 	// inits wait for the start function.
@@ -106,6 +108,8 @@ func (s *Service) open() {
 var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 	s := Of(L)
 	file := s.findChunk(L)
+	path := file.Path // a copy, which keeps no old version alive
+	s.launch.path.Store(&path)
 	args := make([]lua.LValue, len(s.launch.args))
 	for i, arg := range s.launch.args {
 		args[i] = lua.LString(arg)
@@ -125,7 +129,7 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 	switch {
 	case s.launch.started:
 	case s.launch.isStart:
-		s.tellLauncher("LAUNCHOK")
+		s.reportStarted()
 		s.node.Stop(0)
 	default:
 		s.Logf(slog.LevelWarn, "%s did not call skynet.start, so skynet.newservice goes on waiting for it", file.Path)
@@ -150,9 +154,27 @@ var initService = vm.Function("skynet.init_service", func(L *lua.LState) int {
 	if s.launch.task = nil; s.launch.isStart {
 		eachShared(&s.node.shared, func(value interface{ Started() }) { value.Started() })
 	}
-	s.tellLauncher("LAUNCHOK")
+	s.reportStarted()
 	return 0
 })
+
+func (s *Service) reportStarted() {
+	s.tellLauncher("LAUNCHOK")
+	if s.launch.isStart {
+		s.node.startedOnce.Do(func() { close(s.node.started) })
+	}
+}
+
+// Started is closed when the start service's start function has returned.
+func (n *Node) Started() <-chan struct{} { return n.started }
+
+// Path returns the file that the service was launched from, or "" before it is found. Any goroutine may call it.
+func (s *Service) Path() string {
+	if path := s.launch.path.Load(); path != nil {
+		return *path
+	}
+	return ""
+}
 
 func (s *Service) runInits(L *lua.LState) {
 	for i := 0; i < len(s.launch.inits); i++ {

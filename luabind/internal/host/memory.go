@@ -17,6 +17,7 @@ const (
 
 type memoryState struct {
 	limit, warnedAt int64
+	measuredAt      int64 // the work done when Glance last counted
 	bytes           atomic.Int64
 	refused         bool // the limit has raised an error before
 }

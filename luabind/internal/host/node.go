@@ -64,6 +64,8 @@ type Hooks struct {
 	Compile func(file *File) error
 	// Load is called before the chunk of a service or a module runs. name is what it was asked for by.
 	Load func(s *Service, name string, file *File, chunk *lua.LFunction)
+	// Close is called once a service has ended.
+	Close func(s *Service)
 	// Substitute returns the name of the service to run when name is launched.
 	Substitute func(name string) string
 	// Fault is told of each error that ends a task.
@@ -83,6 +85,11 @@ type Node struct {
 	log      nodeLog
 	shared   sharedSet
 	shutdown shutdown
+	observer atomic.Pointer[Observer]
+	sampler  atomic.Pointer[Sampler]
+	// started is closed when the start service has started.
+	started     chan struct{}
+	startedOnce sync.Once
 
 	envMu sync.RWMutex
 	env   map[string]string
@@ -100,7 +107,7 @@ func NewNode(options Options) (*Node, error) {
 		return nil, err
 	}
 	options.StopTimeout = cmp.Or(options.StopTimeout, DefaultStopTimeout)
-	n := &Node{options: options, env: map[string]string{}}
+	n := &Node{options: options, env: map[string]string{}, started: make(chan struct{})}
 	maps.Copy(n.env, options.Env)
 	n.log.out = log
 	n.shutdown.init()

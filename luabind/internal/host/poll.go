@@ -31,6 +31,8 @@ func (s *Service) Poll(L *lua.LState) {
 		s.checkLimit(L, s.worker.Pause())
 	}
 	s.polls.seen = true
+	s.waiting.Store(int64(s.sessions.count))
+	s.sample(L)
 	if s.meter.Due() {
 		s.meter.Run(L)
 		s.checkMemory(L)
@@ -120,6 +122,7 @@ func (s *Service) Block(L *lua.LState, work func(context.Context)) {
 			s.exceedLimit(L)
 		}
 	}
+	s.sample(L)
 }
 
 func (c *control) nudges() <-chan struct{} {

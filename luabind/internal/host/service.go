@@ -44,6 +44,7 @@ type Service struct {
 	intercepts bool
 	exited     bool
 	faults     atomic.Int64
+	waiting    atomic.Int64 // tasks, when Glance last counted them
 }
 
 // rareState is what most services never need.
@@ -133,7 +134,17 @@ func (h *handler) Handle(w *core.Worker, m *core.Message) {
 	s.enter(w)
 	if do, isAction := m.Payload.(action); isAction {
 		do(s)
-	} else if s.intercepts {
+	} else if observe := s.node.observer.Load(); observe != nil {
+		began := time.Now()
+		s.receive(m)
+		(*observe)(s, m, time.Since(began))
+	} else {
+		s.receive(m)
+	}
+}
+
+func (s *Service) receive(m *core.Message) {
+	if s.intercepts {
 		s.dispatchSpecially(m)
 	} else {
 		s.dispatch(m)

@@ -72,6 +72,13 @@ func (n *Node) Stopping() bool {
 	return n.shutdown.begun
 }
 
+// Status returns the exit status as it stands. It is final once the services have stopped.
+func (n *Node) Status() int {
+	n.shutdown.mu.Lock()
+	defer n.shutdown.mu.Unlock()
+	return n.shutdown.status
+}
+
 // Done is closed when the node has ended.
 func (n *Node) Done() <-chan struct{} { return n.shutdown.done }
 

@@ -174,7 +174,7 @@ func (r *Reloader) Reload(ctx context.Context, node *host.Node, source core.Hand
 			break
 		}
 		node.Log(source, slog.LevelInfo, report.Text)
-		total = Report{total.Services + report.Services, strings.TrimPrefix(total.Text+"\n"+report.Text, "\n")}
+		total = Report{total.Services + report.Services, total.Missed + report.Missed, strings.TrimPrefix(total.Text+"\n"+report.Text, "\n")}
 	}
 	if err != nil {
 		r.refused(node, source, name, err)

@@ -44,9 +44,9 @@ func (n note) describe(path string) string {
 
 // A Report says what a reload did, or would do.
 type Report struct {
-	// Services is how many took the change.
-	Services int
-	Text     string
+	// Services is how many took the change, and Missed how many that have the file did not.
+	Services, Missed int
+	Text             string
 }
 
 func count(n int, noun string) string {
@@ -80,5 +80,5 @@ func newReport(path string, services int, dry bool, notes map[note]int) Report {
 			lines = append(lines, fmt.Sprintf("  %s: %d more", title, extra))
 		}
 	}
-	return Report{services, strings.Join(lines, "\n")}
+	return Report{services, shown[failed], strings.Join(lines, "\n")}
 }

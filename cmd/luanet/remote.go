@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"luanet/luabind"
+)
+
+// The commands that act on a running node, through its admin port.
+
+const (
+	dialTimeout = 5 * time.Second
+	// answerTimeout is above the longest reload. A stop takes as long as the node's stop_timeout lets it.
+	answerTimeout = time.Minute
+	maxErrorBytes = 64 << 10
+)
+
+type adminClient struct {
+	settings *settingFlags
+	timeout  time.Duration
+}
+
+func defineAdmin(flags *flag.FlagSet) *adminClient {
+	settings := defineSettings(flags)
+	settings.define(flags, "admin", "the node's admin port, `HOST:PORT` (default: LUANET_ADMIN, or admin in luanet.toml)")
+	return &adminClient{settings, answerTimeout}
+}
+
+func (c *adminClient) request(method, path string, query url.Values, answer any) error {
+	var config luabind.Config
+	if address := os.Getenv("LUANET_ADMIN"); address != "" {
+		c.settings.changes = append([][2]string{{"admin", address}}, c.settings.changes...)
+	}
+	if err := c.settings.apply(&config, "."); err != nil {
+		return err
+	} else if config.Admin == "" {
+		return usageError("name the node's admin port with --admin HOST:PORT")
+	}
+	target := url.URL{Scheme: "http", Host: strings.TrimSuffix(strings.TrimPrefix(config.Admin, "http://"), "/"), Path: path, RawQuery: query.Encode()}
+	request, err := http.NewRequest(method, target.String(), nil)
+	if err != nil {
+		return err
+	}
+	if config.AdminToken != "" {
+		request.Header.Set("Authorization", "Bearer "+config.AdminToken)
+	}
+	// No proxy, which would see the token.
+	client := http.Client{Timeout: c.timeout, Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext}}
+	response, err := client.Do(request)
+	if err != nil {
+		return fmt.Errorf("no answer from the node at %s: %w", config.Admin, errors.Unwrap(err))
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+		return errors.New(cmp.Or(strings.TrimSpace(string(text)), response.Status))
+	}
+	return json.NewDecoder(response.Body).Decode(answer)
+}
+
+// command posts, and prints what happened.
+func (c *adminClient) command(path string, query url.Values) (int, error) {
+	var answer struct{ Text string }
+	err := c.request(http.MethodPost, path, query, &answer)
+	if err == nil {
+		fmt.Println(answer.Text)
+	}
+	return 0, err
+}
+
+func defineReload(flags *flag.FlagSet) func([]string) (int, error) {
+	client, dry := defineAdmin(flags), flags.Bool("dry-run", false, "only report what would change")
+	return func(args []string) (int, error) {
+		if len(args) != 1 {
+			return 0, usageError("name one service or module")
+		}
+		return client.command("/api/reload", url.Values{"name": args, "dry_run": {strconv.FormatBool(*dry)}})
+	}
+}
+
+func defineStop(flags *flag.FlagSet) func([]string) (int, error) {
+	client := defineAdmin(flags)
+	return func(args []string) (int, error) {
+		if len(args) > 0 {
+			return 0, usageError("stop takes no argument: it stops the whole node")
+		}
+		client.timeout = 0
+		return client.command("/api/stop", nil)
+	}
+}
+
+func definePS(flags *flag.FlagSet) func([]string) (int, error) {
+	client := defineAdmin(flags)
+	return func(args []string) (int, error) {
+		if len(args) > 0 {
+			return 0, usageError("ps takes no argument")
+		}
+		var answer struct {
+			Services []struct {
+				Address, Name                           string
+				Messages, Queued, Tasks, Memory, Errors int64
+				Busy, Running                           float64
+			}
+		}
+		if err := client.request(http.MethodGet, "/api/services", nil, &answer); err != nil {
+			return statusFailed, err
+		}
+		rows := []string{"ADDRESS\tNAME\tMESSAGES\tBUSY\tRUNNING\tMAILBOX\tTASKS\tMEMORY\tERRORS"}
+		for _, s := range answer.Services {
+			if strings.ContainsFunc(s.Name, unicode.IsControl) {
+				s.Name = strconv.Quote(s.Name)
+			}
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%.3fs\t%.3fs\t%d\t%d\t%dKB\t%d",
+				s.Address, s.Name, s.Messages, s.Busy, s.Running, s.Queued, s.Tasks, s.Memory>>10, s.Errors))
+		}
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		_, err := fmt.Fprintln(table, strings.Join(rows, "\n"))
+		return 0, cmp.Or(err, table.Flush())
+	}
+}

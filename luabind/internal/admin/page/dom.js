@@ -1,0 +1,61 @@
+// Strings only ever become text nodes and attribute values, so nothing from the node is read as markup.
+
+/** @param {Element} element @param {Record<string, any>} attributes @param {any[]} children */
+function fill(element, attributes, children) {
+	for (const [name, value] of Object.entries(attributes)) {
+		if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+		else if (value !== undefined) element.setAttribute(name, value);
+	}
+	element.append(...children.flat().filter((child) => child !== false && child !== undefined));
+	return element;
+}
+
+/** @type {(tag: string, attributes?: Record<string, any>, ...children: any[]) => Element} */
+export const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+
+/** @type {typeof html} */
+export const svg = (tag, attributes = {}, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** @param {string} title @param {...any} children */
+export const card = (title, ...children) => html("section", { class: "card" }, html("h2", {}, title), ...children);
+
+/** @param {string} text */
+export const faint = (text) => html("span", { class: "faint" }, text);
+
+/** @param {[label: string, value: string][]} figures */
+export const tiles = (figures) => figures.map(([label, value]) => html("div", { class: "card" }, html("span", {}, label), html("b", {}, value)));
+
+/** Replaces an element's children unless they would be the same, so that a selection survives.
+ * @param {Element} element @param {...any} children */
+export function show(element, ...children) {
+	const next = fill(element.cloneNode(), {}, children);
+	if (!next.isEqualNode(element)) element.replaceChildren(...next.childNodes);
+}
+
+/** @param {string} path @param {Record<string, any>} query @param {string} method */
+export async function request(path, query = {}, method = "GET") {
+	const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { method });
+	if (!response.ok) throw new Error((await response.text()).trim());
+	return response.json();
+}
+
+/** @param {number} value @param {number} step @param {string[]} units */
+function scaled(value, step, units) {
+	let unit = 0;
+	for (; value >= step && unit < units.length - 1; unit++) value /= step;
+	return `${value >= 100 ? Math.round(value) : +value.toPrecision(3)}${units[unit]}`;
+}
+
+/** @type {Record<string, (value: number) => string>} */
+export const format = {
+	count: (value) => scaled(value, 1000, ["", "k", "M", "G"]),
+	bytes: (value) => scaled(value, 1024, [" B", " KB", " MB", " GB"]),
+	seconds: (value) => (value ? scaled(value * 1e9, 1000, [" ns", " µs", " ms", " s"]) : "–"),
+	percent: (value) => `${(value * 100).toFixed(1)}%`,
+};
+
+/** @param {string} name */
+export const groupLink = (name) => html("a", { href: `#/group/${encodeURIComponent(name)}` }, name);
+
+/** @param {string} address @param {string} text */
+export const serviceLink = (address, text = address) => html("a", { href: `#/service/${encodeURIComponent(address)}` }, text);

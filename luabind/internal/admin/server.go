@@ -1,0 +1,106 @@
+// Package admin lets an operator see inside a running node: metrics, a dashboard, profiles and commands over HTTP.
+package admin
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"luanet/luabind/internal/host"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	idleTimeout   = time.Minute
+	// closeGrace lets the answer to a stop command get out.
+	closeGrace = time.Second
+)
+
+//go:embed page
+var page embed.FS
+
+// A Server is a node's admin port.
+type Server struct {
+	node    *host.Node
+	token   string
+	http    http.Server
+	census  census
+	faults  faultLog
+	traffic traffic
+	// stopped ends once the node's services have.
+	stopped     context.Context
+	markStopped context.CancelFunc
+}
+
+// New returns a server that follows a node through hooks. Listen starts it.
+func New(token string, hooks *host.Hooks) *Server {
+	s := &Server{token: token}
+	s.stopped, s.markStopped = context.WithCancel(context.Background())
+	hooks.Open, hooks.Close, hooks.Fault = s.census.opened, s.census.closed, s.faults.add
+	return s
+}
+
+// Listen serves at address until the node ends. Without a token, that must be on loopback.
+func (s *Server) Listen(node *host.Node, address string) error {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return fmt.Errorf("the admin address must be HOST:PORT: %w", err)
+	}
+	if !resolved.IP.IsLoopback() && s.token == "" {
+		return fmt.Errorf("the admin address %s is not loopback, so it needs a token: set admin_token or LUANET_ADMIN_TOKEN", address)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return fmt.Errorf("cannot open the admin port: %w", err)
+	}
+	s.node, s.traffic.node = node, node
+	s.http = http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
+	host.Shared(node, func(*host.Node) *Server { return s })
+	go func() { _ = s.http.Serve(listener) }() // it ends with Close
+	node.Log(0, slog.LevelInfo, "admin at http://"+listener.Addr().String())
+	return nil
+}
+
+func (s *Server) routes() http.Handler {
+	files, _ := fs.Sub(page, "page") // the folder is embedded
+	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(files))
+	mux.Handle("GET /metrics", s.metricsHandler())
+	mux.HandleFunc("GET /healthz", s.serveHealth)
+	mux.HandleFunc("GET /profile", s.servePprof)
+	mux.HandleFunc("GET /debug/pprof/profile", s.servePprof)
+	mux.Handle("GET /api/overview", api(s.overview))
+	mux.Handle("GET /api/services", api(s.services))
+	mux.Handle("GET /api/service", api(s.service))
+	mux.Handle("GET /api/flame", api(s.flame))
+	mux.Handle("POST /api/reload", api(s.reload))
+	mux.Handle("POST /api/interrupt", api(s.interrupt))
+	mux.Handle("POST /api/kill", api(s.kill))
+	mux.Handle("POST /api/stop", api(s.stop))
+	return mux
+}
+
+func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	if s.node.Stopping() {
+		http.Error(w, "stopping", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = fmt.Fprintln(w, "ok") // the client may be gone
+}
+
+// Stop is called when the node's services have stopped.
+func (s *Server) Stop(context.Context) { s.markStopped() }
+
+// Close ends the server.
+func (s *Server) Close() error {
+	s.traffic.stop()
+	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
+	defer cancel()
+	_ = s.http.Shutdown(ctx) // Close ends what is left
+	return s.http.Close()
+}
