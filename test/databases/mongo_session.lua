@@ -41,7 +41,7 @@ t.main(function()
 	db.bank:safe_insert { _id = 1 }
 	same("nil", db:run_transaction(function()
 		db.bank:insert { _id = 2 }
-		same("2 1", #db:runCommand("find", "bank").cursor.firstBatch, guest.session.bank:find():count())
+		same("{_id=2} nil", db.bank:findOne { _id = 2 }, guest.session.bank:findOne { _id = 2 })
 	end))
 	assert(db:run_transaction(function()
 		db.bank:insert { _id = 3 }

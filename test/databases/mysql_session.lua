@@ -46,8 +46,7 @@ t.main(function()
 	same("20000000 0", #long[1][1].v, long[2].affected_rows)
 	assert(db:execute(echo, long[1][1].v)[1].v == long[1][1].v)
 	assert(db:query "create table counts (n int); insert into counts values (0); create database other".multiresultset)
-	local refused = db:query "load data local infile 'mysql.lua' into table counts"
-	assert(refused.badresult and db:ping().server_status, refused.err)
+	assert(t.raised(secure.query, secure, "load data local infile 'mysql.lua' into table counts") == socket_error)
 
 	-- Dropped while idle: on_connect comes first, and the database, autocommit and statements stay.
 	db:query "use other"
@@ -77,7 +76,9 @@ t.main(function()
 	local overloads, answered = {}, 0
 	local busy = mysql.connect(options { overload = function(state) table.insert(overloads, state) end })
 	for i = 1, 1100 do
-		skynet.fork(function() answered = answered + (busy:query "select @n := coalesce(@n, 0) + 1 n"[1].n == i and 1 or 0) end)
+		skynet.fork(function()
+			if busy:query "select @n := coalesce(@n, 0) + 1 n"[1].n == i then answered = answered + 1 end
+		end)
 	end
 	t.eventually(function() return overloads[2] ~= nil end)
 	same("1100 {1=true 2=false}", answered, overloads)
