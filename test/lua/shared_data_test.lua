@@ -43,6 +43,14 @@ for kind, share in pairs(kinds) do
 			assert.are.same(sample(), skynet.unpack(skynet.packstring(share("a copy", shared))))
 		end)
 
+		it("can be encoded by pb and sproto", function()
+			local shared, pb = share("message", { ids = { 1, 2 }, inner = { ids = { 3 } } }), require "pb"
+			local schema = require("sproto").parse ".Node { ids 0 : *integer  inner 1 : Node }"
+			require("protoc"):load "syntax = 'proto3'; message Node { repeated int32 ids = 1; Node inner = 2; }"
+			assert.are.same({ ids = { 1, 2 }, inner = { ids = { 3 } } }, pb.decode("Node", pb.encode("Node", shared)))
+			assert.are.same({ ids = { 1, 2 }, inner = { ids = { 3 } } }, (schema:decode("Node", schema:encode("Node", shared))))
+		end)
+
 		it("refuses every kind of write", function()
 			local names = share("names", { "b", "a" })
 			assert.has_error(function() names[1] = "c" end)

@@ -181,6 +181,10 @@ func (e *encoder) table(t *lua.LTable) byte {
 
 // listLength tells a list from a document: by __len, by __pairs, or else by the first key.
 func (e *encoder) listLength(t *lua.LTable) (length int, isList bool) {
+	if shown := vm.Shown(e.L, t); shown != t {
+		length = vm.RawLen(shown) // shared data has __len, whether it is a list or not
+		return length, length > 0
+	}
 	if vm.Metafield(e.L, t, "__len") != lua.LNil {
 		length, ok := vm.AsInteger(vm.Len(e.L, t))
 		if !ok {

@@ -96,6 +96,7 @@ func (e *encoder) message(d *definition, source *lua.LTable) {
 	if e.depth++; e.depth > maxDepth {
 		vm.Raise(e.L, "message too many levels: '%s' is inside %d others", d.name, maxDepth)
 	}
+	source = vm.Shown(e.L, source)
 	for _, f := range d.fields {
 		if e.ordered {
 			e.field(d, f, codec.Field(e.L, source, f.name))
@@ -193,6 +194,7 @@ func (e *encoder) enum(f *field, value lua.LValue) uint64 {
 }
 
 func (e *encoder) list(f *field, items *lua.LTable, omitEmpty bool) {
+	items = vm.Shown(e.L, items)
 	if !f.packed {
 		for i := int64(1); vm.GetInt(items, i) != lua.LNil; i++ {
 			e.tagged(f, vm.GetInt(items, i), false)
