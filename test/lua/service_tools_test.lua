@@ -61,16 +61,15 @@ it("steps through a handler for a remote debugger", function()
 			host.retpack(twice)
 		end)]], "=shop")))
 	local listener, _, port = socket.listen("127.0.0.1", 0)
-	local agent = skynet.newservice "debug_agent"
 	local ended, answer
 	socket.start(listener, function(fd)
 		socket.start(fd)
-		ended = skynet.call(agent, "lua", "start", target, fd)
+		ended = pcall(skynet.call, target, "debug", "REMOTEDEBUG", fd)
 		socket.close(fd)
 	end)
 	local screen, idle = socket.open("127.0.0.1", port), skynet.address(target)
 	local function enter(line)
-		skynet.send(agent, "lua", "cmd", line)
+		skynet.send(target, "debug", "DEBUGLINE", line)
 		return socket.readline(screen, ">")
 	end
 	assert.are.equal(idle, socket.readline(screen, ">"))
@@ -111,6 +110,21 @@ it("publishes past a subscriber that was killed", function()
 	channel:subscribe()
 	channel:publish(1 << 60)
 	assert.are.equal(1 << 60, heard)
+end)
+
+it("ends a call to a global name with TERM", function()
+	skynet.send(skynet.self(), "debug", "TERM", "NOBODY")
+	assert.matches("^call failed", select(2, pcall(skynet.call, "NOBODY", "lua")))
+end)
+
+it("stops showing an stm version once its writer has gone", function()
+	local stm = require "skynet.stm"
+	local writer = stm.new "kept"
+	local early, late = stm.newcopy(stm.copy(writer)), stm.newcopy(stm.copy(writer))
+	assert.are.same({ true, "kept" }, { early(skynet.tostring) })
+	writer = nil -- luacheck: ignore
+	collectgarbage()
+	assert.is_false(late(skynet.tostring))
 end)
 
 it("counts memory", function()

@@ -87,8 +87,12 @@ func (s *Service) peerGone(peer core.Handle) {
 			s.dropResponse(r)
 		}
 	}
+	s.failCalls(func(t *task) bool { return t.wait.callee == peer && peer != 0 })
+}
+
+func (s *Service) failCalls(matches func(t *task) bool) {
 	for _, t := range slices.Collect(s.sessions.all()) {
-		if t.wait.kind == waitsForReply && t.wait.callee == peer && peer != 0 {
+		if t.wait.kind == waitsForReply && matches(t) {
 			s.cancelWait(t)
 			t.input.Failure = &core.Failure{Reason: "is gone"}
 			s.failed.push(t)

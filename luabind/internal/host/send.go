@@ -88,7 +88,7 @@ func (s *Service) request(L *lua.LState, t *task, to address, kind core.Type, pa
 		return false
 	}
 	s.beginWait(t, waitsForReply, session)
-	t.wait.callee = to.handle
+	t.wait.callee, t.wait.global = to.handle, to.global
 	if deadline > 0 {
 		t.wait.timer = s.node.Core.After(deadline, s.handle, session)
 	}
@@ -191,6 +191,10 @@ func coreTimer(L *lua.LState) int {
 }
 
 func skynetTerm(L *lua.LState) int {
-	Of(L).peerGone(CheckHandle(L, 1))
+	s := Of(L)
+	s.peerGone(CheckHandle(L, 1))
+	if name := s.checkAddress(L, 1).global; name != "" {
+		s.failCalls(func(t *task) bool { return t.wait.global == name })
+	}
 	return 0
 }

@@ -25,6 +25,7 @@ type wait struct {
 	next    *task // in the bucket
 	session int32
 	callee  core.Handle
+	global  string // the name that was called, in place of callee
 	kind    waitKind
 	token   lua.LValue
 	timer   *core.Timer // of a sleep, or a call's deadline

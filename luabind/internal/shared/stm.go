@@ -16,7 +16,7 @@ type stmReader struct {
 }
 
 var (
-	writerClass = &vm.Class{Name: "stm.writer", Metamethods: vm.Functions{"__call": writeBytes}}
+	writerClass = &vm.Class{Name: "stm.writer", Metamethods: vm.Functions{"__call": writeBytes, "__gc": withdraw}}
 	readerClass = &vm.Class{Name: "stm.reader", Metamethods: vm.Functions{"__call": readBytes}}
 )
 
@@ -49,11 +49,16 @@ func writeBytes(L *lua.LState) int {
 	return 0
 }
 
+func withdraw(L *lua.LState) int {
+	vm.CheckObject[stmWriter](L, 1, "stm writer").latest.Store(nil)
+	return 0
+}
+
 // readBytes takes (reader, decode, extra). It returns false, or true and what decode(msg, sz, extra) returns.
 func readBytes(L *lua.LState) int {
 	reader, decode, extra := vm.CheckObject[*stmReader](L, 1, "stm reader"), vm.CheckFunction(L, 2), vm.Arg(L, 3)
 	data := reader.latest.Load()
-	if data == reader.seen {
+	if data == nil || data == reader.seen {
 		return vm.Return(L, lua.LFalse)
 	}
 	reader.seen = data
