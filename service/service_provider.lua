@@ -73,6 +73,13 @@ function commands.close(name)
 	return entry.handle ~= nil
 end
 
+-- After a test, so that the next one can launch what this one did.
+function commands.forget_ended()
+	for name, entry in pairs(services) do
+		if entry.failure or entry.handle and not skynet.send(entry.handle, "debug", "PING") then services[name] = nil end
+	end
+end
+
 skynet.info_func(function()
 	local states = {}
 	for name, entry in pairs(services) do

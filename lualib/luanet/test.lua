@@ -77,6 +77,8 @@ local function checkpoint()
 		end
 		tester.kill_others(services)
 		skynet.call(".service", "lua", "FORGET_ENDED")
+		local provider = skynet.call(".service", "lua", "LIST").service_provider
+		if provider then skynet.call(provider, "lua", "forget_ended") end
 		tester.settle()
 	end
 end

@@ -1,0 +1,24 @@
+---@meta luanet.core
+
+---The host's primitives, for lualib and the built-in services alone.
+---@class luanet.core
+---@field launch fun(name: string, ...: string): integer?, string?
+---@field kill fun(address: skynet.Address): boolean
+---@field abort fun(status?: integer)
+---@field monitor fun(address: skynet.Address) sets who is told of each service that ends
+---@field watch fun(address: skynet.Address, gone: fun(address: skynet.Address))
+---@field resolve fun(address: skynet.Address): integer?
+---@field bind fun(name: string, address: skynet.Address): boolean
+---@field bind_global fun(name: string, address: skynet.Address): boolean
+---@field await_global fun(name: string): integer yields
+---@field redirect fun(address: skynet.Address, source: integer, type: integer, session: integer?, msg: any, sz?: integer): integer?
+---@field request fun(on_reply: fun(ok: boolean, ...: any), address: skynet.Address, protocol: string, ...: any): thread?
+---@field timer fun(ticks: integer|string): integer the session of a response that comes then
+---@field callback fun(receive: function) gets every message in place of the dispatcher
+---@field record fun(address: skynet.Address, on: boolean): boolean
+---@field root fun(co?: thread): thread? the task that a coroutine runs in
+---@field wait_idle fun(token?: any) skynet.wait that an orderly stop does not wait for
+---@field init_all fun()
+local core = {}
+
+return core

@@ -1,0 +1,34 @@
+---@meta luanet.base
+
+---Each joins its arguments with spaces. The log_level setting says which are written.
+---@class luanet.Log
+---@field debug fun(...: any)
+---@field info fun(...: any)
+---@field warn fun(...: any)
+---@field error fun(...: any)
+
+---@class luanet
+local luanet = {}
+
+---skynet.call that raises "call timeout" when the time is up. A late reply is dropped.
+---@param ticks integer hundredths of a second
+---@param address skynet.Address
+---@param protocol string|integer
+---@param ... any
+---@return any ...
+function luanet.call_within(ticks, address, protocol, ...) end
+
+---Ends the handler that is running in a service with an error that no pcall catches. The service lives on.
+---@param address skynet.Address
+---@return boolean # false if none was running
+function luanet.interrupt(address) end
+
+---Runs hook as a task when an orderly stop reaches this service. It may call older services.
+---@param hook fun()
+function luanet.on_stop(hook) end
+
+---Begins an orderly stop of the node, and returns at once.
+---@param status? integer the exit status, 0 by default
+function luanet.stop(status) end
+
+return luanet

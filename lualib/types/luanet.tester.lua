@@ -1,0 +1,24 @@
+---@meta luanet.tester
+
+---The Go side of luanet test.
+---@class luanet.tester
+---@field path string of the test file
+---@field pattern string from --run
+---@field looks_plain boolean the file seems to declare no test
+---@field on_trouble fun(callback: fun()) called when a test is stuck or out of time
+---@field wanted fun(index: integer): boolean
+---@field begin fun(index: integer, name: string, line: integer): integer the seed
+---@field fail fun(problem: any)
+---@field pending fun()
+---@field finish fun(counts: boolean)
+---@field done fun() ends the node
+---@field wait fun(token: any)
+---@field settle fun() yields until no message is left
+---@field unwatched fun(action: fun()) no fault meanwhile fails the test
+---@field services fun(): table<integer, true>
+---@field kill_others fun(spared: table<integer, true>)
+---@field tasks fun(): thread[] those of this service that wait
+---@field mock fun(name: string, on: boolean)
+local tester = {}
+
+return tester
