@@ -27,13 +27,14 @@ func joinChat(t *testing.T, browser context.Context, url, name, room string) cha
 	t.Helper()
 	tab, closeTab := chromedp.NewContext(browser, chromedp.WithNewWindow(true))
 	t.Cleanup(closeTab)
-	require.NoError(t, chromedp.Do(tab, chromedp.Navigate(url), chromedp.SetValue("#room", room), chromedp.SendKeys("#name", name+"\r")))
+	require.NoError(t, chromedp.Do(tab, chromedp.Navigate(url),
+chromedp.SetValue(chromedp.CSS("#room"), room), chromedp.SendKeys(chromedp.CSS("#name"), name+"\r")))
 	return chatPlayer{t, tab}
 }
 
 func (p chatPlayer) says(text string) {
 	p.t.Helper()
-	require.NoError(p.t, chromedp.Do(p.tab, chromedp.SendKeys("#text", text+"\r")))
+	require.NoError(p.t, chromedp.Do(p.tab, chromedp.SendKeys(chromedp.CSS("#text"), text+"\r")))
 }
 
 // sees waits until the page shows text, and returns all that it shows.

@@ -35,9 +35,9 @@ func TestHTTPServerAnswersGoClient(t *testing.T) {
 		assert.Empty(t, response.Cookies())
 		assert.Contains(t, body, `invalid value for header "x-say": it has a line break`)
 
-		response, _ = fetchPage(t, client, "GET", base, http.Header{"X-Tag": {strings.Repeat("x", 9000)}, "Connection": {"close"}}, nil)
+		response, _ = fetchPage(t, client, "GET", base, http.Header{"X-Tag": {strings.Repeat("x", 9000)}}, nil)
 		assert.Equal(t, 413, response.StatusCode)
-		response, _ = fetchPage(t, client, "PUT", base, http.Header{"Connection": {"close"}}, strings.NewReader(strings.Repeat(large, 3)))
+		response, _ = fetchPage(t, client, "PUT", base, nil, strings.NewReader(strings.Repeat(large, 3)))
 		assert.Equal(t, 413, response.StatusCode)
 	})
 }

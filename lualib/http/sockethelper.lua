@@ -66,9 +66,7 @@ end
 function sockethelper.connect(host, port, timeout)
 	local fd = socket._connect(host, port)
 	local cancel = sockethelper.deadline(fd, timeout)
-	socket._expect(fd, true)
 	local ok, reason = socket._opened(fd)
-	socket._expect(fd, false)
 	if cancel() then
 		socket.close(fd)
 		ok, reason = false, "timed out"

@@ -70,7 +70,8 @@ func (o *owner) suspend(L *lua.LState, st *stream, waiter *lua.LValue) {
 			*waiter = nil
 		}
 	}()
-	if st.awaited {
+	// An orderly stop lets a request finish its opens and closes, but does not wait for a peer to speak.
+	if st.awaited || st.phase == opening || waiter == &st.closer {
 		o.service.Wait(L, thread)
 	} else {
 		o.service.WaitIdle(L, thread)

@@ -88,17 +88,17 @@ func searchPreload(L *lua.LState) int {
 	return push(L, lua.LString("no field package.preload['"+name+"']"))
 }
 
-// searchField looks for the module that argument 1 names along package.path or package.cpath.
-func searchField(L *lua.LState, field string) (path, attempts string) {
+// searchField looks for a module along package.path or package.cpath.
+func searchField(L *lua.LState, field, name string) (path, attempts string) {
 	templates, ok := vm.ToString(vm.Index(L, stateOf(L).pkg, lua.LString(field)))
 	if !ok {
 		vm.Raise(L, "'package.%s' must be a string", field)
 	}
-	return searchPath(L, strings.ReplaceAll(vm.CheckString(L, 1), ".", directorySeparator), templates)
+	return searchPath(L, strings.ReplaceAll(name, ".", directorySeparator), templates)
 }
 
 func searchLua(L *lua.LState) int {
-	path, attempts := searchField(L, "path")
+	path, attempts := searchField(L, "path", vm.CheckString(L, 1))
 	if path == "" {
 		return push(L, lua.LString(attempts))
 	}
@@ -113,9 +113,14 @@ const noCModules = "luanet cannot load C modules"
 
 // searchC only explains why a module that skynet would find is of no use.
 func searchC(L *lua.LState) int {
-	if path, _ := searchField(L, "cpath"); path != "" {
-		return push(L, lua.LString("found '"+path+"', but "+noCModules+
-			": use a built-in module (docs/modules.md), a Lua version of it, or write it in Go (docs/embedding.md)"))
+	name := vm.CheckString(L, 1)
+	// One library may hold many modules: "a.b" is also looked for in a.so.
+	root, _, _ := strings.Cut(name, ".")
+	for _, library := range []string{name, root} {
+		if path, _ := searchField(L, "cpath", library); path != "" {
+			return push(L, lua.LString("found '"+path+"', but "+noCModules+
+				": use a built-in module (docs/modules.md), a Lua version of it, or write it in Go (docs/embedding.md)"))
+		}
 	}
 	return 0
 }

@@ -43,7 +43,7 @@ local function serve_http(fd)
 		elseif status == 200 then
 			respond(write, target, method, header, body)
 		elseif status then
-			httpd.write_response(write, status, "")
+			httpd.write_response(write, status, "", { connection = "close" })
 			socket.readall(fd)
 		end
 	until status ~= 200
