@@ -28,7 +28,7 @@ func joinChat(t *testing.T, browser context.Context, url, name, room string) cha
 	tab, closeTab := chromedp.NewContext(browser, chromedp.WithNewWindow(true))
 	t.Cleanup(closeTab)
 	require.NoError(t, chromedp.Do(tab, chromedp.Navigate(url),
-chromedp.SetValue(chromedp.CSS("#room"), room), chromedp.SendKeys(chromedp.CSS("#name"), name+"\r")))
+		chromedp.SetValue(chromedp.CSS("#room"), room), chromedp.SendKeys(chromedp.CSS("#name"), name+"\r")))
 	return chatPlayer{t, tab}
 }
 
@@ -81,7 +81,7 @@ func TestChatInABrowser(t *testing.T) {
 	rules, err := os.ReadFile(filepath.Join(folder, "lualib/rules.lua"))
 	require.NoError(t, err)
 	files{"lualib/rules.lua": strings.Replace(string(rules), "return typed --", "return typed:upper() --", 1)}.writeTo(t, folder)
-	server.await(`(?i)reloaded.*rules`)
+	server.await(`reload lualib.rules.lua: \d+ services took the change`)
 	red.says("louder now")
 	assert.NotContains(t, blue.sees("LOUDER NOW"), "left.")
 
