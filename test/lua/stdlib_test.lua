@@ -136,6 +136,11 @@ do -- commands
 end
 
 do -- hooks
+	local stripped, reported = load(string.dump(function() return 1 end, true)), {}
+	local unlined = coroutine.create(stripped)
+	debug.sethook(unlined, function(...) reported = table.pack(...) end, "l")
+	coroutine.resume(unlined)
+	same("line nil", table.unpack(reported, 1, 2))
 	local events = {}
 	local traced = coroutine.create(load("local n = 0\nfor i = 1, 2 do\nn = math.abs(i)\nend\nreturn n"))
 	debug.sethook(traced, function(event, line)

@@ -28,10 +28,10 @@ type assembler struct {
 	lines []int
 	line  int // of the instructions being emitted
 
-	// The latest formula is code[formulaStart:formulaEnd]. formulaEnd is 0 once it may not grow.
-	formulaStart, formulaEnd int
+	// The latest formula ends at formulaEnd, which is 0 once it may not grow.
+	formulaEnd int
 
-	fieldRun  int      // how many instructions at the end of code read fields for one expression
+	stepRun   int      // how many instructions at the end of code are steps that a formula may take over
 	moveRun   int      // how many instructions at the end of code are one run of moves
 	labels    []*label // those that may need a relay
 	lastRelay int
@@ -40,7 +40,7 @@ type assembler struct {
 
 func (a *assembler) word(word uint32) int {
 	a.code, a.lines = append(a.code, word), append(a.lines, a.line)
-	a.moveRun, a.fieldRun = 0, 0
+	a.moveRun, a.stepRun = 0, 0
 	return len(a.code) - 1
 }
 
@@ -50,12 +50,6 @@ func (a *assembler) emit(op, argA, argB, argC int) int {
 
 func (a *assembler) emitBx(op, argA, argBx int) int {
 	return a.word(uint32(op)<<26 | uint32(argA<<18|argBx))
-}
-
-// raiseRegister makes the A of an instruction at least the given register.
-func (a *assembler) raiseRegister(pc, register int) {
-	const mask = 0xff << 18
-	a.code[pc] = a.code[pc]&^mask | max(a.code[pc]&mask, uint32(register<<18))
 }
 
 // move copies a register. The VM does a run of moves in one dispatch, and as the later ones stay
@@ -100,7 +94,7 @@ func (a *assembler) aim(pc, target int) {
 
 // bind places a label at the next instruction, for the jumps emitted so far.
 func (a *assembler) bind(l *label) {
-	l.pc, l.bound, a.formulaEnd, a.fieldRun = len(a.code), true, 0, 0
+	l.pc, l.bound, a.formulaEnd, a.stepRun = len(a.code), true, 0, 0
 	for _, pc := range l.waiting {
 		a.aim(pc, l.pc)
 	}

@@ -9,9 +9,9 @@ import (
 )
 
 // An instruction can index 2^18 constants. The rest are fetched by vm.OpConstant, from an index
-// in two digits, and the last places within reach are kept for those and for vm.OpFormula.
+// in two digits, and the last places within reach are kept for those and for it.
 const (
-	nearConstants = maxBx - vm.ConstantRadix - 1
+	nearConstants = maxBx - vm.ConstantRadix
 	maxConstants  = vm.ConstantRadix * vm.ConstantRadix
 )
 
@@ -43,8 +43,7 @@ func (f *function) constant(value lua.LValue) int {
 		for digit := range vm.ConstantRadix {
 			f.constants = append(f.constants, lua.LNumber(digit))
 		}
-		f.constants = append(f.constants, vm.OpConstant, vm.OpFormula)
-		f.constantIndex[vm.OpFormula] = maxBx
+		f.constants = append(f.constants, vm.OpConstant)
 		return f.constant(value)
 	case maxConstants:
 		f.failLimit("constants", maxConstants)

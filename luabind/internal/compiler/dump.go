@@ -21,7 +21,7 @@ const (
 	// Signature begins every precompiled chunk.
 	Signature = "\x1bLua"
 	// dumpFormat ends in a version, which must rise with any change to operators or to their arguments.
-	dumpFormat   = "net\x01"
+	dumpFormat   = "net\x02"
 	checksumSize = 4
 )
 
@@ -69,7 +69,7 @@ type dumpedConstant struct {
 
 // operators lists the functions that compiled code may hold, by their number in a dump.
 func operators() []lua.LValue {
-	return []lua.LValue{vm.OpFormula, vm.OpConcat, vm.OpForStart, vm.OpMarkClose, vm.OpClose, vm.OpConstant, vm.OpRecord, vm.OpProbe}
+	return []lua.LValue{vm.OpConcat, vm.OpForStart, vm.OpMarkClose, vm.OpClose, vm.OpConstant, vm.OpRecord, vm.OpProbe}
 }
 
 // Dump returns a function as a string that Undump accepts. strip leaves out names and lines.

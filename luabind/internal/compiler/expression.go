@@ -138,6 +138,9 @@ func (f *function) call(e *syntax.Call, op, results int) {
 		count += self
 	}
 	f.line = e.ArgsLine
+	if op == lua.OP_CALL && e.Method == nil && count != allValues && mayHaveShortcut(callee) {
+		f.openFormula()
+	}
 	f.name(f.emit(op, base, count+1, results+1), callee)
 }
 

@@ -124,7 +124,7 @@ func (g *generator) expression(k kind, depth int) string {
 			"($i // ($i | 1))", "(- $i)", "($i & $i & 0xFFFFF)", "(~$i % 1000)", "($w >> 50)", "($w % 1000003)",
 			"($a and $i or $i)", "($i or $a)", "($i $c $i and $i or $i)", "#$s", "$R.x", "$R[$i % 3 + 1]", "($r).y",
 			"($F($i, $i))", "($F($i, $i, $m))", "($R:mix($i))", "select('#', $m)", "(show($i))", "#{ $i, $s, $F($i, $i) }",
-			"math.floor($i / 4 + 0.5)", "(($i * $n + $i) % 65536)")
+			"math.floor($i / 4 + 0.5)", "math.max($i, math.abs($i))", "math.min($i, $i)", "(($i * $n + $i) % 65536)")
 	case wide:
 		return g.expand(depth, "($w & $w)", "($w | $i)", "($w ~ $w)", "(~$w)", "($w << $i % 70)", "($w >> $i % 70 - 3)",
 			"($w * 0x100000001B3)", "($w * $w | 0)", "(($w * $i + $w) ~ 1)", "($w // ($i | 1))", "($w % ($w | 1))",
@@ -230,9 +230,12 @@ func (g *generator) loopBody(depth int, declared ...variable) string {
 	return g.body(true, depth, declared...)
 }
 
-func (g *generator) body(mayBreak bool, depth int, declared ...variable) string {
+func (g *generator) body(mayLeave bool, depth int, declared ...variable) string {
 	outer, next := *g, g.newName("next")
-	g.mayBreak, g.labels = mayBreak, append(slices.Clip(g.labels), next)
+	if !mayLeave {
+		g.labels = nil
+	}
+	g.mayBreak, g.labels = mayLeave, append(slices.Clip(g.labels), next)
 	body := g.block(depth, declared...)
 	g.mayBreak, g.labels = outer.mayBreak, outer.labels
 	return body + "::" + next + "::\n"
@@ -251,9 +254,9 @@ func (g *generator) compound(depth int) string {
 		return "for " + name + " = " + limits + " do" + g.loopBody(depth, variable{name: name}) + "end"
 	case 3:
 		values := g.expand(2, "upto($i % 4)", "upto(2, guard($s))", "ipairs{ $i, $i }")
-		// Lua 5.4.4 itself may miss the closing value on a break.
-		mayBreak := !strings.Contains(values, "guard")
-		return "for " + name + ", " + other + " in " + values + " do" + g.body(mayBreak, depth, counter, variable{name: other}) + "end"
+		// Lua 5.4.4 itself may miss the closing value on a break, and 5.4.8 still does on a goto.
+		mayLeave := !strings.Contains(values, "guard")
+		return "for " + name + ", " + other + " in " + values + " do" + g.body(mayLeave, depth, counter, variable{name: other}) + "end"
 	case 4:
 		return fmt.Sprintf("local %s = 0 while %[1]s < 3 and %s do %[1]s = %[1]s + 1%[3]send", name, g.expression(anything, 2), g.loopBody(depth, counter))
 	case 5:

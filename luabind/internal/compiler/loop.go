@@ -140,6 +140,7 @@ func (f *function) genericFor(s *syntax.GenericFor) {
 	f.forBody(s.Body, s.Names...)
 	f.bind(&test)
 	f.line = s.Values[0].Where().Line
+	f.openFormula()
 	f.emit(lua.OP_TFORLOOP, base+1, 0, len(s.Names))
 	f.jump(&l.top)
 	f.endLoop()

@@ -59,10 +59,13 @@ func (f *function) arithmeticInto(e *syntax.Binary, to int) {
 	right := f.operand(e.Right)
 	f.line = e.OpLine
 	var pc int
-	if f.fitsInstruction(e) {
-		pc = f.emit(arithmetic[e.Op].opcode, to, left, right)
-	} else {
-		pc = f.formula(arithmetic[e.Op].op.FormulaOpcode(), to, left, right)
+	switch kind := arithmetic[e.Op]; {
+	case !f.fitsInstruction(e):
+		pc = f.formula(kind.op.FormulaOpcode(), to, left, right)
+	case kind.op <= vm.Div:
+		pc = f.step(kind.opcode, to, left, right)
+	default:
+		pc = f.emit(kind.opcode, to, left, right)
 	}
 	f.name(pc, f.describe(e.Left), f.describe(e.Right))
 }

@@ -20,7 +20,7 @@ type variable struct {
 // declare brings locals into scope, in the reserved registers that follow the last variable.
 func (f *function) declare(locals ...*syntax.Local) {
 	first := len(f.scope)
-	f.fieldRun = 0 // a formula would move them past the start of these scopes
+	f.stepRun = 0 // a formula would move them past the start of these scopes
 	for _, local := range locals {
 		register := len(f.scope)
 		f.registers[local], f.depths[local] = register, register+1
@@ -51,7 +51,7 @@ func (f *function) endScope(depth int) {
 }
 
 func (f *function) forget(depth int) {
-	f.fieldRun = 0
+	f.stepRun = 0
 	for _, v := range f.scope[depth:] {
 		f.locals[v.debug].EndPc = len(f.code)
 	}

@@ -45,7 +45,7 @@ func (f *function) nameInto(e *syntax.Name, to int) {
 	} else if register, ok := f.registers[e.Local]; ok {
 		f.move(to, register)
 	} else {
-		f.emit(lua.OP_GETUPVAL, to, f.upvalue(e.Local), 0)
+		f.step(lua.OP_GETUPVAL, to, f.upvalue(e.Local), 0)
 	}
 }
 
@@ -98,11 +98,7 @@ func (f *function) indexOpcode(key syntax.Expr, op int) int {
 func (f *function) load(p place, to int) {
 	f.fetchTable(&p)
 	f.line = p.keyExpr.Where().EndLine
-	run := f.fieldRun
-	f.name(f.emit(f.indexOpcode(p.keyExpr, lua.OP_GETTABLE), to, p.object, p.key), f.describe(p.objectExpr))
-	if f.isString(p.keyExpr) && p.key&constantBit != 0 {
-		f.fieldRun = run + 1
-	}
+	f.name(f.step(f.indexOpcode(p.keyExpr, lua.OP_GETTABLE), to, p.object, p.key), f.describe(p.objectExpr))
 }
 
 // target is the left side of an assignment: a variable or, if that is nil, a table entry.
@@ -148,8 +144,9 @@ func (f *function) store(t target, value, line int) {
 	}
 	if t.late {
 		t.object = f.reserve(1)
-		f.emit(lua.OP_GETUPVAL, t.object, f.upvalue(f.upvalueOf(t.objectExpr)), 0)
+		f.step(lua.OP_GETUPVAL, t.object, f.upvalue(f.upvalueOf(t.objectExpr)), 0)
 	}
+	f.openFormula()
 	f.name(f.emit(f.indexOpcode(t.keyExpr, lua.OP_SETTABLE), t.object, t.key, value), f.describe(t.objectExpr))
 }
 

@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	nextFunction   = vm.Function("next", baseNext)
-	ipairsIterator = vm.Function("ipairs_iterator", ipairsStep)
+	nextFunction   = vm.Iterator("next", baseNext, vm.Next)
+	ipairsIterator = vm.Iterator("ipairs_iterator", ipairsNext, nextItem)
 )
 
 var baseLibrary = &vm.Library{
@@ -23,6 +23,7 @@ var baseLibrary = &vm.Library{
 		"tonumber": baseToNumber, "tostring": baseToString, "type": baseType, "warn": baseWarn, "xpcall": baseXpcall,
 		"loadstring": baseLoad, "unpack": tableUnpack,
 	},
+	Shortcuts: baseShortcuts,
 	Constants: withFields(map[string]lua.LValue{"_VERSION": lua.LString("Lua 5.4"), "next": nextFunction},
 		"_G", "coroutine", "debug", "io", "math", "os", "package", "require", "string", "table", "utf8"),
 }
@@ -122,19 +123,23 @@ func baseIpairs(L *lua.LState) int {
 	return vm.Return(L, ipairsIterator, object, vm.Integer(0))
 }
 
-func ipairsStep(L *lua.LState) int {
-	if args := vm.Args(L); len(args) == 2 {
-		t, isTable := args[0].(*lua.LTable)
-		last, isNumber := args[1].(lua.LNumber)
-		if at := int(last); isTable && isNumber {
-			if items := vm.Array(t); uint(at) < uint(len(items)) && lua.LNumber(at) == last {
-				if _, hole := items[at].(*lua.LNilType); !hole {
-					args[0], args[1] = vm.BoxInteger(L, int64(at+1)), items[at]
-					return 2
-				}
-			}
-		}
+// nextItem is the vm.Step of ipairs.
+func nextItem(L *lua.LState, t *lua.LTable, control lua.LValue) (key, value lua.LValue) {
+	last, isNumber := control.(lua.LNumber)
+	at := int64(last)
+	if !isNumber || lua.LNumber(at) != last {
+		return nil, nil
 	}
+	value = vm.GetInt(t, at+1)
+	if _, hole := value.(*lua.LNilType); !hole {
+		return vm.BoxInteger(L, at+1), value
+	} else if vm.TableMetatable(t) == nil {
+		return lua.LNil, nil
+	}
+	return nil, nil
+}
+
+func ipairsNext(L *lua.LState) int {
 	vm.PushInteger(L, vm.CheckInteger(L, 2)+1)
 	value := vm.Index(L, vm.Arg(L, 1), L.Get(-1))
 	if L.Push(value); value == lua.LNil {

@@ -134,7 +134,11 @@ func (h *hook) step(L *lua.LState) {
 		h.call(L, "count", lua.LNil)
 	}
 	if h.lines && (previous < 0 || pc <= previous || proto.DbgSourcePositions[previous] != frame.Line()) {
-		h.call(L, "line", vm.Integer(int64(frame.Line())))
+		line := lua.LNil // in stripped code
+		if frame.Line() >= 0 {
+			line = vm.Integer(int64(frame.Line()))
+		}
+		h.call(L, "line", line)
 	}
 	if h.returns && op == lua.OP_RETURN {
 		h.call(L, "return", lua.LNil)

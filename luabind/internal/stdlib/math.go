@@ -20,6 +20,7 @@ var mathLibrary = &vm.Library{
 		"atan2": mathAtan, "cosh": unary(math.Cosh), "frexp": mathFrexp, "ldexp": mathLdexp, "log10": unary(log10),
 		"pow": mathPow, "sinh": unary(math.Sinh), "tanh": unary(math.Tanh),
 	},
+	Shortcuts: mathShortcuts,
 	Constants: map[string]lua.LValue{
 		"huge": lua.LNumber(math.Inf(1)), "pi": lua.LNumber(math.Pi),
 		"maxinteger": vm.Int(math.MaxInt64), "mininteger": vm.Int(math.MinInt64),
@@ -51,12 +52,6 @@ func pushWhole(L *lua.LState, f float64) int {
 }
 
 func mathFloor(L *lua.LState) int {
-	if args := vm.Args(L); len(args) == 1 {
-		if x, ok := args[0].(lua.LNumber); ok && x >= 0 && x < vm.WideLimit {
-			args[0] = vm.BoxInteger(L, int64(x))
-			return 1
-		}
-	}
 	if wide, ok := vm.Arg(L, 1).(vm.Int); ok {
 		return push(L, wide)
 	}

@@ -9,7 +9,7 @@ import (
 	"luanet/luabind/internal/vm"
 )
 
-var tableLibrary = &vm.Library{Name: "table", Functions: vm.Functions{
+var tableLibrary = &vm.Library{Name: "table", Shortcuts: tableShortcuts, Functions: vm.Functions{
 	"concat": tableConcat, "create": tableCreate, "insert": tableInsert, "move": tableMove, "pack": tablePack,
 	"remove": tableRemove, "sort": tableSort, "unpack": tableUnpack,
 	"getn": tableGetN, "maxn": tableMaxN,
@@ -110,11 +110,8 @@ func (l *list) copyTo(target *list, from, to, count int64, backwards bool) {
 }
 
 func tableInsert(L *lua.LState) int {
-	if args := vm.Args(L); len(args) == 2 {
-		if t, ok := args[0].(*lua.LTable); ok && vm.TableMetatable(t) == nil {
-			vm.Append(t, args[1])
-			return 0
-		}
+	if _, done := quickInsert(L, vm.Args(L)); done {
+		return 0
 	}
 	l := checkWritableList(L)
 	end := l.length() + 1

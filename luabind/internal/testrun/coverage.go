@@ -80,7 +80,7 @@ func lineHits(proto *lua.FunctionProto, hits []int64) map[int]int64 {
 	for pc := 0; pc < len(proto.Code)-1; pc++ {
 		word, line := proto.Code[pc], proto.DbgSourcePositions[pc]
 		op := int(word >> opcodeShift)
-		if op < lua.OP_NOP && op != lua.OP_JMP && op != lua.OP_CLOSE && line > 0 {
+		if op <= lua.OP_NOP && op != lua.OP_JMP && op != lua.OP_CLOSE && line > 0 {
 			lines[line] = max(lines[line], hits[pc])
 		}
 		if op == lua.OP_CLOSURE {

@@ -6,57 +6,128 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// Moving operands into place for a call costs the VM more than most operators do. So the call of
-// OpFormula has no arguments. It is followed by one word for each operator to apply, laid out like
-// an instruction A = B op C, with an opcode that the VM does not have. The VM never sees them.
+// A formula is how compiled code applies the operators that the VM lacks. It is a NOP, followed by one
+// word for each operator, laid out like an instruction A = B op C, with an opcode that the VM does not
+// have. The hook applies the words when the VM fetches the NOP, and steps over them, so the VM never
+// sees them. Calling a Go function instead would cost several times what most operators do.
 const (
-	firstFormulaOpcode = 48
+	firstFormulaOpcode = lua.OP_NOP + 1
 	// FormulaLength is the opcode of A = #B.
 	FormulaLength = firstFormulaOpcode + int(BNot) + 1
-	// FormulaField is the opcode of A = B.C, which fetches an operand. C is a string constant.
-	FormulaField = FormulaLength + 1
 )
 
-const formulaName = "formula"
+// These stand for the VM's own instructions where they fetch an operand or use a result.
+// Unlike the operators, the four sums round as the VM's do.
+const (
+	formulaField = FormulaLength + 1 + iota
+	formulaIndex
+	formulaUpvalue
+	formulaAdd
+	formulaSub
+	formulaMul
+	formulaDiv
+)
 
-// FormulaOpcode returns the opcode that stands for op, which is not Div or Pow, after a call of OpFormula.
+// FormulaStep turns a GETTABLE, GETTABLEKS, GETUPVAL, ADD, SUB, MUL or DIV into a formula's word.
+func FormulaStep(code uint32) uint32 {
+	inst := instruction(code)
+	opcode := formulaAdd + inst.op() - lua.OP_ADD
+	switch op := inst.op(); {
+	case op == lua.OP_GETUPVAL:
+		opcode = formulaUpvalue
+	case op == lua.OP_GETTABLEKS && inst.c()&constantBit != 0:
+		opcode = formulaField
+	case op == lua.OP_GETTABLE || op == lua.OP_GETTABLEKS:
+		opcode = formulaIndex
+	}
+	return uint32(opcode)<<26 | code&(1<<26-1)
+}
+
+// FormulaOpcode returns the opcode that stands for op, which is not Div or Pow, in a formula.
 func (op Op) FormulaOpcode() int { return firstFormulaOpcode + int(op) }
 
-// OpFormula() applies the operators that follow its call, and steps its caller over them.
-var OpFormula = Operator(formulaName, func(L *lua.LState) int {
-	s := stateOf(L)
-	caller := s.currentFrame.Parent
-	proto := caller.Fn.Proto
-	word := instruction(proto.Code[caller.Pc])
-	for ; word.op() >= firstFormulaOpcode; word = instruction(proto.Code[caller.Pc]) {
-		caller.Pc++ // first, so that an error has this word's line and names
-		var result lua.LValue
-		switch left := s.operandOf(caller, word.b()); word.op() {
-		case FormulaField:
-			result = quickField(L, left, proto.Constants[word.c()&^constantBit])
-		case FormulaLength:
-			result = quickLen(L, left)
-		default:
-			result = quickArith(L, Op(word.op()-firstFormulaOpcode), left, s.operandOf(caller, word.c()))
+// applyFormula applies the words after the NOP that frame has just fetched.
+func (s *state) applyFormula(frame *Frame) {
+	L, proto, base := s.lua(), frame.Fn.Proto, frame.LocalBase
+	operand := func(index int) lua.LValue {
+		if index&constantBit != 0 {
+			return proto.Constants[index&^constantBit]
 		}
-		s.registers.array[caller.LocalBase+word.a()] = result
+		return s.registers.array[base+index]
 	}
-	if (word.op() == lua.OP_SETTABLE || word.op() == lua.OP_SETTABLEKS) && s.store(caller, word) {
-		caller.Pc++
+	pc := frame.Pc
+	word := instruction(proto.Code[pc])
+	for ; word.op() >= firstFormulaOpcode; word = instruction(proto.Code[pc]) {
+		pc++
+		frame.Pc = pc // first, so that an error has this word's line and names
+		var result lua.LValue
+		switch op := word.op(); op {
+		case formulaField:
+			object, name := s.registers.array[base+word.b()], proto.Constants[word.c()&^constantBit]
+			if t, ok := object.(*lua.LTable); ok {
+				result = tableOf(t).strdict[string(name.(lua.LString))]
+			}
+			if result == nil {
+				result = indexOperand(L, object, name)
+			}
+		case formulaIndex:
+			result = quickIndex(L, s.registers.array[base+word.b()], operand(word.c()))
+		case formulaUpvalue:
+			result = frame.Fn.Upvalues[word.b()].Value()
+		case FormulaLength:
+			result = quickLen(L, s.registers.array[base+word.b()])
+		case formulaAdd, formulaSub, formulaMul, formulaDiv:
+			result = roundedArith(L, Op(op-formulaAdd), operand(word.b()), operand(word.c()))
+		default:
+			result = quickArith(L, Op(op-firstFormulaOpcode), operand(word.b()), operand(word.c()))
+		}
+		at := base + word.a()
+		s.registers.array[at], s.registers.top = result, max(s.registers.top, at+1)
 	}
-	return 0
-})
+	// A debug hook must see each instruction.
+	if len(s.rt.steppers) == 0 {
+		s.takeShortcut(frame, word)
+	}
+}
 
-// quickField is Index, with the common case first.
-func quickField(L *lua.LState, object, name lua.LValue) lua.LValue {
+// quickIndex is indexOperand, with the common case first.
+func quickIndex(L *lua.LState, object, key lua.LValue) lua.LValue {
 	if t, ok := object.(*lua.LTable); ok {
-		if value := tableOf(t).strdict[string(name.(lua.LString))]; value != nil {
+		if value := tableOf(t).get(key); !isNil(value) || isNil(t.Metatable) {
 			return value
 		}
-	} else if Metafield(L, object, "__index") == lua.LNil {
+	}
+	return indexOperand(L, object, key)
+}
+
+// indexOperand is Index, with an error that names the variable.
+func indexOperand(L *lua.LState, object, key lua.LValue) lua.LValue {
+	if _, ok := object.(*lua.LTable); !ok && Metafield(L, object, "__index") == lua.LNil {
 		operandError(L, "index", object, 0)
 	}
-	return Index(L, object, name)
+	return Index(L, object, key)
+}
+
+// roundedArith is what the VM does for Add, Sub, Mul and Div.
+func roundedArith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
+	x, smallA := a.(lua.LNumber)
+	y, smallB := b.(lua.LNumber)
+	switch {
+	case !smallA || !smallB:
+		return Arith(L, op, a, b)
+	case op == Add:
+		x += y
+	case op == Sub:
+		x -= y
+	case op == Mul:
+		x *= y
+	default:
+		x /= y
+	}
+	if i := int(x); uint(i) < uint(len(smallNumbers)) && lua.LNumber(i) == x {
+		return smallNumbers[i]
+	}
+	return boxFloat(L, float64(x))
 }
 
 // quickLen is Len, with the common case first.
@@ -94,31 +165,13 @@ func quickArith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
 	return Arith(L, op, a, b)
 }
 
-// store does the assignment that follows a formula, if no metamethod is involved and no hook is
-// watching. The VM would hash a field's name four times, and hand list[#list + 1] = v to a second
-// Go call if the list is long.
-func (s *state) store(caller *Frame, inst instruction) bool {
-	t, ok := s.operandOf(caller, inst.a()).(*lua.LTable)
-	if !ok || len(s.rt.steppers) > 0 {
-		return false
-	}
-	data, key, value := tableOf(t), s.operandOf(caller, inst.b()), s.operandOf(caller, inst.c())
-	if name, ok := key.(lua.LString); ok && (isNil(data.Metatable) || data.strdict[string(name)] != nil) {
-		SetString(t, string(name), value)
-		return true
-	}
-	index, ok := AsInteger(key)
-	if ok = ok && (isNil(data.Metatable) || data.promoted()); ok {
-		SetInt(t, index, value)
-	}
-	return ok
-}
-
 // formulaEvent names the metamethod that a word calls, as debug.getinfo does.
 func formulaEvent(word instruction) string {
 	switch word.op() {
-	case FormulaField:
+	case formulaField, formulaIndex:
 		return "index"
+	case formulaAdd, formulaSub, formulaMul, formulaDiv:
+		return Op(word.op() - formulaAdd).Event()[2:]
 	case FormulaLength:
 		return "len"
 	}

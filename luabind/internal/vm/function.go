@@ -10,8 +10,10 @@ import (
 
 type goFunction struct {
 	lua.LFunction
-	name   string
-	hidden bool // left out of levels and tracebacks
+	name     string
+	hidden   bool // left out of levels and tracebacks
+	shortcut Shortcut
+	step     Step
 }
 
 // goFunctionTag stands in Env, which the VM never reads for a Go function.
@@ -61,6 +63,8 @@ type Functions map[string]lua.LGFunction
 type Library struct {
 	Name      string // prefixes the functions' names in tracebacks
 	Functions Functions
+	// Shortcuts are for some of the functions.
+	Shortcuts map[string]Shortcut
 	Constants map[string]lua.LValue // never tables
 	// Spare is how many fields a service is expected to add.
 	Spare int
@@ -79,7 +83,8 @@ func (l *Library) New() *lua.LTable {
 			prefix += "."
 		}
 		for name, fn := range l.Functions {
-			fields[name] = Function(prefix+name, fn)
+			wrapped := Function(prefix+name, fn)
+			goFunctionOf(wrapped).shortcut, fields[name] = l.Shortcuts[name], wrapped
 		}
 		l.pattern = &table{strdict: fields, keys: NewShape(slices.Sorted(maps.Keys(fields))...).keys}
 	})

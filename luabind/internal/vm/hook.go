@@ -7,23 +7,38 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// A hook is a Runtime posing as a context.Context, whose Done the VM calls
-// before each instruction.
-type hook Runtime
+// A hook is a state posing as a context.Context, whose Done the VM calls
+// between fetching each instruction and running it.
+type hook state
 
 func (h *hook) Deadline() (time.Time, bool) { return time.Time{}, false }
 func (h *hook) Err() error                  { return nil }
 func (h *hook) Value(any) any               { return nil }
 
 func (h *hook) Done() <-chan struct{} {
-	if h.fuel--; h.fuel < 0 {
-		(*Runtime)(h).tick()
+	s := (*state)(h)
+	if s.rt.fuel--; s.rt.fuel < 0 {
+		s.tickAndApply()
+	} else if s.atFormula() {
+		s.applyFormula(s.currentFrame)
 	}
 	return nil
 }
 
-func (rt *Runtime) tick() {
-	s := rt.current.state
+// tickAndApply looks at the instruction first, since a tick may move the pc.
+func (s *state) tickAndApply() {
+	isFormula := s.atFormula()
+	if s.tick(); isFormula {
+		s.applyFormula(s.currentFrame)
+	}
+}
+
+func (s *state) atFormula() bool {
+	return instruction(s.currentFrame.Fn.Proto.Code[s.currentFrame.Pc-1]).op() == lua.OP_NOP
+}
+
+func (s *state) tick() {
+	rt := s.rt
 	// Most ticks of a runtime that only amends operators have nothing to do.
 	if rt.amendsOperators && len(rt.steppers) == 0 && rt.untilPoll > 0 {
 		rt.fuel, rt.untilPoll = 0, rt.untilPoll-1

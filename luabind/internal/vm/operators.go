@@ -3,7 +3,7 @@ package vm
 import lua "github.com/yuin/gopher-lua"
 
 // Compiled code calls these where the VM has no instruction, or one that differs
-// from Lua 5.4. There are more in formula.go, loop.go and close.go.
+// from Lua 5.4. There are more in loop.go and close.go.
 
 // OpLen(v) returns #v. The VM's LEN stops at arrayLimit.
 var OpLen = Operator("len", func(L *lua.LState) int {

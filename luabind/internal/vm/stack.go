@@ -72,15 +72,16 @@ func (f *Frame) Name() (kind, name string) {
 		return "", ""
 	}
 	if caller.hidden() && caller.Parent != nil {
-		if user := caller.Parent; FunctionName(caller.Fn) == formulaName {
-			return "metamethod", formulaEvent(instruction(user.Fn.Proto.Code[user.Pc-1]))
-		}
 		return "metamethod", FunctionName(caller.Fn)
 	}
 	if caller.Fn.IsG || caller.Pc == 0 {
 		return "", ""
 	}
-	switch op := instruction(caller.Fn.Proto.Code[caller.Pc-1]).op(); op {
+	inst := instruction(caller.Fn.Proto.Code[caller.Pc-1])
+	if inst.op() >= firstFormulaOpcode {
+		return "metamethod", formulaEvent(inst)
+	}
+	switch op := inst.op(); op {
 	case lua.OP_CALL, lua.OP_TAILCALL:
 		if operand, ok := ProtoOf(caller.Fn.Proto).operand(caller.Pc-1, 0); ok {
 			return operand.Kind.String(), operand.Name

@@ -75,7 +75,7 @@ func (t *Thread) Stack() *lua.LState {
 	if t.state == nil {
 		rt := t.rt
 		s := take(&rt.Pool.states, newState)
-		s.G, s.ctx, s.rt, s.thread = &rt.shared, (*hook)(rt), rt, t
+		s.G, s.ctx, s.rt, s.thread = &rt.shared, (*hook)(s), rt, t
 		t.state, t.index = s, int32(len(rt.threads))
 		rt.threads = append(rt.threads, t)
 	}
