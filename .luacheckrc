@@ -4,3 +4,5 @@ max_line_length = 140
 exclude_files = { "test/conformance/**", ".tools/**" }
 read_globals = { "SERVICE_NAME", "SERVICE_PATH" }
 files["**/*_test.lua"] = { std = "+busted" }
+-- Declarations have no bodies.
+files["lualib/types"] = { unused_args = false }

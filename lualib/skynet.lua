@@ -7,7 +7,7 @@ local skynet = require "skynet.base"
 ---@field id integer 0 to 255
 ---@field pack? fun(...: any): (skynet.Message|string), integer? for sending
 ---@field unpack? fun(msg: skynet.Message, sz: integer): ... for receiving
----@field dispatch? fun(session: integer, source: integer, ...: any) runs as a new task for each message
+---@field dispatch? fun(session: integer, source: integer, ...: any): any runs as a new task for each message
 
 ---@type table<string|integer, skynet.Protocol>
 local protocols = {}
@@ -26,7 +26,7 @@ end
 
 ---Sets the handler of a protocol, or only returns it.
 ---@param name string|integer
----@param handler? fun(session: integer, source: integer, ...: any)
+---@param handler? fun(session: integer, source: integer, ...: any): ...
 ---@return function? previous
 function skynet.dispatch(name, handler)
 	local class = protocols[name]

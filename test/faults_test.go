@@ -42,6 +42,7 @@ func TestSignalsStopServicesNewestFirst(t *testing.T) {
 				luanet.on_stop(function() print "older" end)
 				luanet.every(1, os.time) skynet.fork(skynet.wait)]])
 			skynet.call(newer, "lua", ("luanet.on_stop(function() print('newer', skynet.call(%d, 'lua', 'return 1')) end)"):format(older))
+			skynet.call(newer, "lua", ("skynet.fork(skynet.call, %d, 'lua', 'skynet.wait()')"):format(older))
 			skynet.fork(skynet.call, newer, "lua", "print 'ready' skynet.sleep(50) print 'request'")
 		end)`), "main.lua")
 		node.await("ready")

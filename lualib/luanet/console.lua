@@ -112,8 +112,8 @@ define("inject address file ... : run a file inside the service", function(addre
 	return ok and output or error(output, 0)
 end)
 
-define("call address values : call the service with Lua expressions", function(_, rest)
-	local address, values = rest:match "^(%S+)%s+(%S.*)$"
+define("call address values : call the service with Lua expressions", function(...)
+	local address, values = select(2, ...):match "^(%S+)%s+(%S.*)$"
 	if not address then error("Need an address and arguments", 0) end
 	local arguments = assert(load("return " .. values, "=arguments", "t", {}))
 	return table.pack(skynet.call(handle_of(address), "lua", arguments()))
@@ -122,10 +122,10 @@ end, true)
 define("debug address : evaluate lines in the service and step through a handler, until cont", function(fd, rest)
 	local handle = handle_of(rest:match "%S+")
 	if not inspect.stat(handle) then error("No such service", 0) end
-	local session = skynet.request { handle, "debug", "REMOTEDEBUG", fd }
-	local next_answer, _, _, _ <close> = session:select()
+	local session <close> = skynet.request { handle, "debug", "REMOTEDEBUG", fd }
+	local next_answer = session:select()
 	repeat
-		local line = (socket.readline(fd) or "cont"):gsub("\r$", "")
+		local line = (socket.readline(fd) or "cont"):match "^(.-)\r?$"
 	until not skynet.send(handle, "debug", "DEBUGLINE", line) or line == "cont"
 	if not select(2, next_answer()) then error("Debugger attach failed", 0) end
 end, true)

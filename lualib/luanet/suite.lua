@@ -52,6 +52,7 @@ local function add_test(name, body)
 	table.insert(suite.tests, { name = full_name(name), line = caller and caller.currentline or 0, body = body, chain = current.chain })
 end
 
+---@type table<string, any>
 local globals = { assert = require "luanet.assert" }
 
 ---@param name string

@@ -75,7 +75,7 @@ end
 ---@param protocol string|boolean|nil the flag alone applies to lua
 ---@param flag? boolean
 function commands.TRACELOG(protocol, flag)
-	if type(protocol) ~= "string" then protocol, flag = "lua", protocol end
+	if type(protocol) ~= "string" then return commands.TRACELOG("lua", protocol) end
 	skynet.error(("Turn trace log %s for %s"):format(flag, protocol))
 	skynet.traceproto(protocol, flag)
 	skynet.ret()

@@ -13,9 +13,10 @@ local LONGEST_GLOBAL_NAME = 15
 function skynet.launch(...)
 	local words = {}
 	for word in table.concat({ ... }, " "):gmatch("%S+") do words[#words + 1] = word end
-	local handle, reason = nil, ("'%s' is a C service, and luanet runs Lua and Go services"):format(words[1])
+	local handle, reason
 	if words[1] == "snlua" then handle, reason = core.launch(words[2] or "", table.unpack(words, 3)) end
 	if handle then return handle end
+	reason = reason or ("'%s' is a C service, and luanet runs Lua and Go services"):format(words[1])
 	skynet.error("FAILED launch " .. table.concat(words, " ") .. ": " .. reason)
 	return nil, reason
 end

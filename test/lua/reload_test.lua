@@ -127,7 +127,7 @@ describe("edited functions", function()
 			table.insert(M, function() return "first", 1 end)
 			table.insert(M, function() return "second", 1 end)
 			return M]]
-		assert(edit('table.insert(M, function() return "first"', 'table.insert(M, function() return "zero" end)\ntable.insert(M, function() return "first"', ", 1", ", 2"))
+		assert(edit("local M = {}", 'local M = {}\ntable.insert(M, function() return "zero" end)', ", 1", ", 2"))
 		assert.are.same({ "first", 2 }, { M[1]() })
 		assert.are.same({ "second", 2 }, { M[2]() })
 		assert.are.equal(2, #M)
@@ -181,7 +181,8 @@ describe("values", function()
 		local deep = M.deep
 		M.earn()
 		M.deep.b, M.swapped, M.taken = 7, { a = 1 }, "program's"
-		assert(edit("1, 10, -#\"abc\"", "2, 20, -#\"abcd\"", "= 5", "= 6", ", gone = 1", ", new = 3", "= 1", "= 2", "M.late", "M.taken = 0 M.late"))
+		assert(edit("1, 10, -#\"abc\"", "2, 20, -#\"abcd\"", "= 5", "= 6", ", gone = 1", ", new = 3", "= 1", "= 2",
+			"M.late", "M.taken = 0 M.late"))
 		assert.are.same({ 2, 11, -4, 6, 2 }, { M.get() })
 		assert.are.same({ { a = 2, b = 7, new = 3 }, { a = 1 }, 2, "program's" }, { M.deep, M.swapped, M.late, M.taken })
 		assert.are.equal(deep, M.deep)
@@ -263,7 +264,8 @@ end)
 describe("statements", function()
 	it("do not run again, and a migration runs once for each edit", function()
 		local call = service 'local log = {}\ntable.insert(log, "top")\nfunction CMD.log() return log end'
-		assert(edit("function CMD.log", 'table.insert(log, "new")\nrequire("luanet").on_reload(function() log[#log + 1] = "m1" end)\nfunction CMD.log'))
+		assert(edit("function CMD.log",
+			'table.insert(log, "new")\nrequire("luanet").on_reload(function() log[#log + 1] = "m1" end)\nfunction CMD.log'))
 		assert(edit("return log", "return log, 1"))
 		assert(edit("m1", "m2"))
 		assert.are.same({ "top", "m1", "m2" }, (call "log"))

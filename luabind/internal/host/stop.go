@@ -1,6 +1,7 @@
 package host
 
 import (
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -31,15 +32,22 @@ func (s *Service) beginStop() {
 	stop := &s.rarely().stop
 	stop.begun, s.intercepts = true, true
 	for t := range s.sessions.all() {
-		if t.holdsUpStop() {
+		if t.inProgress() {
 			t.thread.Escape() // or it could be used again for another message
 			stop.requests = append(stop.requests, t)
 		}
 	}
 }
 
-// holdsUpStop is false for a handler that has replied and then only sleeps or waits: that is a loop.
-func (t *task) holdsUpStop() bool {
+// holdsUpStop is false for a request that is parked for a caller that has gone, such as a long poll.
+func (s *Service) holdsUpStop(t *task) bool {
+	node := s.node.Core
+	orphaned := t.duty.owed() && !node.IsRemote(t.duty.source) && node.Lookup(t.duty.source) == nil
+	return t.inProgress() && (!orphaned || t.wait.kind != waitsForWakeup)
+}
+
+// inProgress is false for a handler that has replied and then only sleeps or waits: that is a loop.
+func (t *task) inProgress() bool {
 	if !t.duty.handler || t.wait.kind == waitsForInput || t.wait.kind == notWaiting {
 		return false
 	}
@@ -52,10 +60,13 @@ func (s *Service) continueStop() {
 		return
 	}
 	stop := &s.rare.stop
-	for len(stop.requests) > 0 && !stop.requests[0].holdsUpStop() {
+	for len(stop.requests) > 0 && !stop.requests[0].inProgress() {
 		stop.requests = stop.requests[1:]
 	}
-	for len(stop.requests) == 0 && stop.hook == nil && !s.ending() {
+	if slices.ContainsFunc(stop.requests, s.holdsUpStop) {
+		return
+	}
+	for stop.requests = nil; stop.hook == nil && !s.ending(); {
 		if len(stop.hooks) == 0 {
 			s.exit()
 			return
@@ -82,7 +93,7 @@ func (s *Service) describeBusy() string {
 	}
 	reported := 0
 	for _, t := range stop.requests {
-		if t.holdsUpStop() && reported < maxBusyReported {
+		if s.holdsUpStop(t) && reported < maxBusyReported {
 			reported++
 			report.WriteString("\na request waits, " + t.traceback())
 		}

@@ -1,0 +1,1 @@
+local _ = 1 -- the runner times this whole process
