@@ -55,8 +55,8 @@ func TestSkynetConfigIsALuaProgram(t *testing.T) {
 		for _, key in ipairs { "zone", "tier", "name", "debug", "rate", "log_level", "thread", "absent" } do print(skynet.getenv(key)) end
 		print(PRELOADED)
 		skynet.error "to the log"`, files{
-		"etc/zones/common": "\xef\xbb\xbf-- \xc7\xf8\xb7\xfe\r\nzone = $GAME_ZONE\r\ninclude 'names'\r\npreload = './lualib/preload.lua'",
-		"etc/zones/names":  `name = "zone $GAME_ZONE" debug = false rate = 1.5`,
+		"etc/zones/common":   "\xef\xbb\xbf-- \xc7\xf8\xb7\xfe\r\nzone = $GAME_ZONE\r\ninclude 'names'\r\npreload = './lualib/preload.lua'",
+		"etc/zones/names":    `name = "zone $GAME_ZONE" debug = false rate = 1.5`,
 		"lualib/preload.lua": "PRELOADED = ...",
 	})
 	got := startCommand(t, cmd).wait()
