@@ -1,7 +1,6 @@
 package test
 
 import (
-	"encoding/binary"
 	"io"
 	"net"
 	"net/http"
@@ -53,11 +52,11 @@ func startNameServer(t *testing.T) (port int, datagrams *atomic.Int32) {
 	}()
 	go func() {
 		if conn, err := tcp.Accept(); err == nil {
-			var size uint16
-			_ = binary.Read(conn, binary.BigEndian, &size)
-			query, _ := io.ReadAll(io.LimitReader(conn, int64(size)))
+			var size [2]byte // these messages are shorter than 256 bytes
+			_, _ = io.ReadFull(conn, size[:])
+			query, _ := io.ReadAll(io.LimitReader(conn, int64(size[1])))
 			reply := answerQuery(query, false)
-			_, _ = conn.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(reply))), reply...))
+			_, _ = conn.Write(append([]byte{0, byte(len(reply))}, reply...))
 			_ = conn.Close()
 		}
 	}()
