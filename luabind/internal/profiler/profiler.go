@@ -3,6 +3,7 @@
 // Each service has a clock: the time that its handlers have run. Whenever the VM polls and that
 // clock has passed another period, the stack is charged with it. So a service's total is exact,
 // and within it lines get time by the instructions that they run and the long calls that they make.
+// Time after a service's last poll is charged to the service alone.
 package profiler
 
 import (
@@ -14,6 +15,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/core"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/vm"
 )
@@ -37,8 +39,10 @@ type profiler struct {
 
 // A clock is a service's time when it is next sampled.
 type clock struct {
-	round int
-	due   time.Duration
+	profiler *profiler
+	handle   core.Handle
+	round    int
+	due      time.Duration
 }
 
 // A place is a line of a Lua function, or a Go function.
@@ -62,12 +66,18 @@ type Recording struct {
 	places   []place
 	numbers  map[place]int
 	stacks   map[string]*stack
+	// charged is each service's clock as far as the recording accounts for it.
+	charged map[core.Handle]time.Duration
 }
 
 // Start begins a recording. Several may run at once.
 func Start(node *host.Node) *Recording {
 	p := host.Shared(node, func(node *host.Node) *profiler { return &profiler{node: node} })
 	r := &Recording{profiler: p, began: time.Now(), numbers: map[place]int{}, stacks: map[string]*stack{}}
+	r.charged = map[core.Handle]time.Duration{}
+	for _, s := range node.LuaServices() {
+		r.charged[s.Handle()] = clockOf(s)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.recordings = append(p.recordings, r); len(p.recordings) == 1 {
@@ -85,29 +95,51 @@ func (r *Recording) Stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r.took = time.Since(r.began)
+	unsampled := map[string]time.Duration{}
+	for _, s := range p.node.LuaServices() {
+		unsampled[s.Name()] += clockOf(s) - r.charged[s.Handle()]
+	}
+	for name, rest := range unsampled {
+		if rest >= period {
+			r.add(name, nil, int64(rest/period))
+		}
+	}
 	if p.recordings = slices.DeleteFunc(p.recordings, func(other *Recording) bool { return other == r }); len(p.recordings) == 0 {
 		p.node.Sample(nil)
 	}
 }
 
+func clockOf(s *host.Service) time.Duration {
+	stats := s.Stats()
+	return stats.Busy + stats.Elapsed
+}
+
 func (p *profiler) sample(s *host.Service, L *lua.LState, round int) {
-	stats, c := s.Stats(), vm.Local[clock](s.Runtime())
-	now := stats.Busy + stats.Elapsed
-	if c.round != round {
-		// A random phase gives many services that each run briefly their share.
-		c.round, c.due = round, now+rand.N(period)
-	}
-	if now < c.due {
+	now, c := clockOf(s), vm.Local[clock](s.Runtime())
+	if c.round == round && now < c.due {
 		return
 	}
-	samples := (now-c.due)/period + 1
-	c.due += samples * period
 	places := placesOf(vm.RuntimeOf(L).Current())
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	c.profiler, c.handle, c.round, c.due = p, s.Handle(), round, now+period
 	for _, r := range p.recordings {
-		r.add(s.Name(), places, int64(samples))
+		// Rounding at random gives many services that each run briefly their share.
+		samples := (now - r.charged[c.handle] + rand.N(period)) / period
+		if r.charged[c.handle] = now; samples > 0 {
+			r.add(s.Name(), places, int64(samples))
+		}
 	}
+}
+
+// Close is called when the service ends.
+func (c *clock) Close() error {
+	c.profiler.mu.Lock()
+	defer c.profiler.mu.Unlock()
+	for _, r := range c.profiler.recordings {
+		delete(r.charged, c.handle)
+	}
+	return nil
 }
 
 func placesOf(thread *vm.Thread) (places []place) {

@@ -14,7 +14,7 @@ function draw(into, whole, focus = whole) {
 	const boxes = [];
 	let deepest = 0;
 	(function place(flame, x, depth) {
-		const width = (WIDTH * flame.samples) / focus.samples, label = `${flame.name} ${flame.place}`.trim();
+		const width = (WIDTH * flame.samples) / focus.samples, label = `${flame.name.replace(/^function at .*/, "")} ${flame.place}`.trim();
 		if (width < 1) return;
 		deepest = Math.max(deepest, depth);
 		boxes.push(svg("g", { onclick: () => draw(into, whole, flame === focus ? whole : flame) },

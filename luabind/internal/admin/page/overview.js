@@ -58,7 +58,7 @@ export function overviewPage() {
 		{ key: "name", title: "Name", text: true, show: groupLink },
 		{ key: "count", title: "Services", show: format.count },
 		{ key: "rate", title: "Messages/s", show: format.count },
-		{ key: "load", title: "Share of a core", show: format.percent },
+		{ key: "load", title: "Share of a worker", show: format.percent },
 		{ key: "mean", title: "Per message", show: format.seconds },
 		...stateColumns,
 	], "load");
@@ -70,7 +70,7 @@ export function overviewPage() {
 		refresh(now) {
 			show(figures, tiles([
 				["Services", format.count(sum(now, "count"))], ["Messages/s", format.count(sum(now, "rate"))],
-				["Busy workers", `${sum(now, "load").toFixed(1)} of ${now.workers}`], ["Queued messages", format.count(sum(now, "queued"))],
+				["Busy workers", `${Math.min(sum(now, "load"), now.workers).toFixed(1)} of ${now.workers}`], ["Queued messages", format.count(sum(now, "queued"))],
 				["Lua memory", format.bytes(sum(now, "memory"))], ["Sockets", format.count(now.sockets)], ["Errors", format.count(sum(now, "errors"))],
 			]));
 			show(rate, lineChart([{ name: "messages/s", values: history.rate }], format.count));

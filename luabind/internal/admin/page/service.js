@@ -85,7 +85,7 @@ export function servicePage(address) {
 		async refresh() {
 			const service = await request("service", { address }), own = service.figures;
 			name = own.name;
-			show(title, groupLink(name), " ", faint([address, ...service.args ?? []].join(" ")));
+			show(title, groupLink(name), " ", faint([own.address, ...service.args ?? []].join(" ")));
 			show(figures, tiles([
 				["Messages", format.count(own.messages)], ["Time in handlers", format.seconds(own.busy)],
 				...stateColumns.map((column) => [column.title, column.show(own[column.key])]),
