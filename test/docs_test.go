@@ -79,7 +79,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		for _, link := range localLink.FindAllStringSubmatch(codeBlock.ReplaceAllString(string(text), ""), -1) {
-			assert.FileExists(t, filepath.Join(filepath.Dir(page), link[1]), "from %s", page)
+			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
+			assert.NoError(t, err, "from %s", page)
 		}
 	}
 }
