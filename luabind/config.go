@@ -55,6 +55,10 @@ type Config struct {
 	MailboxLimit int      `toml:"mailbox_limit"`
 	WriteLimit   Size     `toml:"write_limit"`
 
+	CertFile string `toml:"certfile" path:"true"`
+	KeyFile  string `toml:"keyfile" path:"true"`
+	CAFile   string `toml:"cafile" path:"true"`
+
 	Admin      string `toml:"admin"`
 	AdminToken string `toml:"admin_token"`
 	// Profile names a file for a profile of the whole run.
@@ -85,7 +89,7 @@ var ignoredKeys = map[string]string{
 }
 
 // otherSkynetKeys are only passed on to skynet.getenv.
-var otherSkynetKeys = []string{"lua_cpath", "standalone", "snax_interface_g", "certfile", "keyfile", "cafile", "tls_verify"}
+var otherSkynetKeys = []string{"lua_cpath", "standalone", "snax_interface_g", "tls_verify"}
 
 // searchPath lists the places beside a script, and the folder of that name.
 func searchPath(root, folder string) string {

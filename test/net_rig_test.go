@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -120,7 +121,7 @@ func startWebServer(t *testing.T, secure bool) (*process, *http.Client, string) 
 	folder := copyOf(t, "testdata/web")
 	credentials.writeTo(t, folder)
 	if secure {
-		return start(t, folder, "server.lua", "tls"), lender.Client(), "https://"
+		return start(t, ".", filepath.Join(folder, "server.lua"), "tls"), lender.Client(), "https://"
 	}
 	return start(t, folder, "server.lua"), lender.Client(), "http://"
 }

@@ -29,8 +29,8 @@ local function dial(host, converse)
 	scheme = (scheme or "http"):lower()
 	if scheme ~= "http" and scheme ~= "https" then error("Invalid protocol: " .. scheme, 0) end
 	local endpoint = transport.endpoint(authority or host, scheme == "https")
-	local address, reason = endpoint.host, nil
-	if uses_skynet_dns then address, reason = require("skynet.dns").resolve(address) end
+	local address, reason = endpoint.host, nil ---@type string?, any
+	if uses_skynet_dns then address, reason = require("skynet.dns").resolve(endpoint.host) end
 	if not address then error(("%s dns resolve failed msg:%s"):format(endpoint.host, reason), 0) end
 	return transport.dial(endpoint, address, httpc.timeout, function(link) return converse(link, endpoint.authority) end)
 end

@@ -9,14 +9,15 @@ local httpd = {}
 local function read_request(read, limit)
 	local status, head = internal.request_head(read)
 	if not head then return status end
-	local body, framing = head.rest, internal.framing(head.header)
+	local framing = internal.framing(head.header)
+	local body = head.rest ---@type string|false|nil
 	limit = math.min(limit or internal.MAX_BODY, internal.MAX_BODY)
 	if framing == "unknown coding" then return 501 end
 	if framing == "bad length" then return 400 end
 	if framing == "chunked" then
-		body = internal.recvchunkedbody(read, limit, head.header, body)
+		body = internal.recvchunkedbody(read, limit, head.header, head.rest)
 	elseif framing ~= "unstated" then
-		body = framing <= limit and core.reader(read, body):take(framing --[[@as integer]])
+		body = framing <= limit and core.reader(read, head.rest):take(framing --[[@as integer]])
 	end
 	if not body then return 413 end
 	return 200, head.url, head.method, head.header, body
@@ -27,13 +28,13 @@ end
 ---@param limit? integer bytes of the body
 ---@return integer? status 200, or the one to refuse the request with; nil if it could not be read
 ---@return any url or the error, if status is nil
----@return string method
----@return http.Header header
----@return string body
+---@return any method a string, if status is 200
+---@return any header an http.Header then
+---@return any body a string then
 function httpd.read_request(read, limit)
 	local ok, status, url, method, header, body = pcall(read_request, read, limit)
-	if not ok then return nil, status end ---@diagnostic disable-line: missing-return-value
-	return status, url, method, header, body ---@diagnostic disable-line: return-type-mismatch
+	if not ok then return nil, status end
+	return status, url, method, header, body
 end
 
 ---Nothing is written until the whole head is known to be good.

@@ -24,7 +24,7 @@ end
 ---@return string? piece
 ---@return http.Stream
 function Stream:padding()
-	local ok, piece, last = true, nil, true
+	local ok, piece, last = true, nil, true ---@type boolean, any, boolean?
 	if self.next_piece then ok, piece, last = pcall(self.next_piece) end
 	if not ok then self.connected = false elseif last and self.connected then self.connected = nil end
 	if not ok or last then self:close() end

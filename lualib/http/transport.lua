@@ -65,7 +65,7 @@ function transport.dial(endpoint, address, timeout, converse)
 	local link, cancel = transport.over(fd, session), sockethelper.deadline(fd, timeout)
 	socket._expect(fd, true)
 	local ok, result = pcall(function()
-		if tls then tls.init_requestfunc(fd, session)() end
+		if tls and session then tls.init_requestfunc(fd, session)() end
 		return converse(link, fd)
 	end)
 	local expired = cancel()

@@ -190,7 +190,9 @@ function Channel:request(request, expected, parts)
 	local link = must_connect(self, true)
 	local id, write = link.sock[1], parts and socket.lwrite or socket.write
 	local written = write(id, request)
-	for i = 1, parts and #parts or 0 do written = written and write(id, parts[i]) end
+	if parts then
+		for _, part in ipairs(parts) do written = written and write(id, part) end
+	end
 	if not written then
 		link:drop()
 		error(Link.error)

@@ -10,7 +10,8 @@ local DEFAULT_MAXCLIENT <const> = 1024
 ---@field port integer
 ---@field maxclient? integer
 ---@field nodelay? boolean
----@field watchdog? skynet.Address
+---@field watchdog? skynet.Address for the gate service
+---@field servername? string for snax.msgserver
 
 ---@class snax.GateHandler
 ---@field connect fun(fd: integer, address: string) nothing is read before gateserver.openclient

@@ -112,7 +112,7 @@ end
 ---@param claim string
 local function shake_hands(fd, client, claim)
 	local user, outcome = check_claim(claim)
-	driver.send(fd, netpack.pack(user and "200 OK" or outcome))
+	driver.send(fd, netpack.pack(user and "200 OK" or tostring(outcome)))
 	if not user then return hang_up(fd) end
 	client.user, user.fd, user.address, user.index = user, fd, client.address, outcome --[[@as number]]
 end

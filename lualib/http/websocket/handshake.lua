@@ -16,7 +16,8 @@ local handshake = {}
 ---@param wanted string
 ---@return boolean
 local function lists(value, wanted)
-	for word in (type(value) == "table" and table.concat(value, ",") or value or ""):gmatch "[^%s,]+" do
+	if type(value) == "table" then value = table.concat(value, ",") end
+	for word in (value or ""):gmatch "[^%s,]+" do
 		if word:lower() == wanted then return true end
 	end
 	return false
