@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"log/slog"
 	"reflect"
 	"strconv"
 	"strings"
@@ -45,6 +46,10 @@ func (s setting) set(value any) error {
 	}
 	var err error
 	switch into := s.value.Addr().Interface().(type) {
+	case *slog.Level:
+		if into.UnmarshalText([]byte(strings.TrimSpace(text))) != nil {
+			err = fmt.Errorf("%q is not a log level: write debug, info, warn or error", text)
+		}
 	case encoding.TextUnmarshaler:
 		err = into.UnmarshalText([]byte(text))
 	case *int:

@@ -146,7 +146,7 @@ func IsSkynetConfig(path string) (bool, error) {
 	case extension == ".toml":
 		return false, fmt.Errorf("%s holds settings: name the script, and pass this file with --config", path)
 	case extension == ".lua":
-		code := lineComment.ReplaceAllString(text, "")
+		code := lineComment.ReplaceAllString(strings.ReplaceAll(text, "\r", "\n"), "")
 		return skynetKeyLine.MatchString(code) && !callsRequire.MatchString(code), err
 	}
 	return !strings.HasPrefix(text, "#!"), err

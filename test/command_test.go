@@ -26,6 +26,18 @@ func TestAPlainProgramCallsServicesAndEnds(t *testing.T) {
 	assert.Regexp(t, `^\[:\w{8}\] to the log\n$`, got.stderr)
 }
 
+func TestAScriptRunsWithAnyLineEnding(t *testing.T) {
+	t.Parallel()
+	for _, ending := range []string{"\n", "\r\n", "\r"} {
+		folder := project(t, files{
+			"main.lua":   strings.Join([]string{"#!/usr/bin/env luanet", "-- note", `print(debug.getinfo(1, "l").currentline)`}, ending),
+			"config.lua": strings.Join([]string{"-- note", `luaservice = "?.lua"`, `logger = "log"`}, ending),
+		})
+		assert.Equal(t, "3\n", succeed(t, folder, "main.lua").stdout)
+		assert.Equal(t, "3\n", succeed(t, folder, "config.lua").stdout)
+	}
+}
+
 func TestHowANodeEnds(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]struct {

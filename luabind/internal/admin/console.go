@@ -50,12 +50,8 @@ func inspectTasks(L *lua.LState) int {
 }
 
 func inspectReload(L *lua.LState) int {
-	s, name, dry := host.Of(L), vm.CheckString(L, 1), lua.LVAsBool(vm.Arg(L, 2))
-	var report reload.Report
-	if err := host.Await(L, func(ctx context.Context) (err error) {
-		report, err = reload.Of(s.Node()).Reload(ctx, s.Node(), s.Handle(), name, dry)
-		return err
-	}); err != nil {
+	report, err := reload.FromTask(L, vm.CheckString(L, 1), lua.LVAsBool(vm.Arg(L, 2)))
+	if err != nil {
 		vm.Throw(lua.LString(err.Error()))
 	}
 	return vm.Return(L, lua.LString(report.Text))

@@ -106,7 +106,7 @@ func (p *plan) mayRemove(b *binding) bool {
 }
 
 func (p *plan) planBindings() {
-	previous := map[string]*change{}
+	previous, furnished := map[string]*change{}, p.furnishedTables()
 	for _, b := range p.new.bindings {
 		place := p.new.placeOf[b]
 		olds, news := p.old.places[place], p.new.places[place]
@@ -131,7 +131,7 @@ func (p *plan) planBindings() {
 		if c != nil && c.children == nil {
 			previous[place] = c
 		}
-		p.add(p.permit(c, b))
+		p.add(p.permit(c, b, furnished))
 	}
 }
 
@@ -156,7 +156,7 @@ func (p *plan) addition(at site, b *binding) *change {
 }
 
 // permit holds back a change that would part a running service from tables that it uses.
-func (p *plan) permit(c *change, b *binding) *change {
+func (p *plan) permit(c *change, b *binding, furnished map[string]bool) *change {
 	if c == nil || c.children != nil || c.declares || c.was.absent {
 		return c
 	}
@@ -168,13 +168,22 @@ func (p *plan) permit(c *change, b *binding) *change {
 		p.note(needsRestart, c.line, "the value that the file returns is a different one")
 		return nil
 	}
-	for _, other := range p.new.bindings {
-		if index, ok := other.target.(*syntax.Index); ok && p.new.place(index.Object) == c.place && p.old.places[p.new.placeOf[other]] != nil {
-			p.note(needsRestart, c.line, c.name+" would be another table, without the fields that the file gives it")
-			return nil
-		}
+	if furnished[c.place] {
+		p.note(needsRestart, c.line, c.name+" would be another table, without the fields that the file gives it")
+		return nil
 	}
 	return c
+}
+
+// furnishedTables returns the places whose tables get a field from a statement that both texts have.
+func (p *plan) furnishedTables() map[string]bool {
+	places := map[string]bool{}
+	for _, b := range p.new.bindings {
+		if index, ok := b.target.(*syntax.Index); ok && p.old.places[p.new.placeOf[b]] != nil {
+			places[p.new.place(index.Object)] = true
+		}
+	}
+	return places
 }
 
 func (p *plan) hasCell(local *syntax.Local) bool {

@@ -8,14 +8,10 @@
 package reload
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -65,59 +61,6 @@ func Install(options *host.Options) {
 // Of returns a node's reloader.
 func Of(node *host.Node) *Reloader { return host.Setting[*Reloader](node) }
 
-func (r *Reloader) loading(s *host.Service, name string, file *host.File, chunk *lua.LFunction) {
-	if originOf(chunk) == nil {
-		return
-	}
-	vm.Local[loaded](s.Runtime()).hold(file.Key, attachInstance(chunk))
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !slices.Contains(r.paths[name], file.Path) {
-		r.paths[name] = append(r.paths[name], file.Path)
-	}
-}
-
-// file expects mu to be held.
-func (r *Reloader) file(key string) *trackedFile {
-	if r.files[key] == nil {
-		r.files[key] = &trackedFile{services: map[*host.Service]struct{}{}}
-	}
-	return r.files[key]
-}
-
-func (r *Reloader) enroll(s *host.Service, v *version) {
-	if l := vm.Local[loaded](s.Runtime()); !slices.Contains(l.keys, v.key) {
-		l.reloader, l.service, l.keys = r, s, append(l.keys, v.key)
-		r.mu.Lock()
-		r.file(v.key).services[s] = struct{}{}
-		r.mu.Unlock()
-	}
-	// A reload marks the version before it lists the services, so one of us sees the other.
-	if v.replaced.Load() {
-		go r.catchUp(s, v.path)
-	}
-}
-
-func (r *Reloader) withdraw(l *loaded) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, key := range l.keys {
-		file := r.files[key]
-		if delete(file.services, l.service); len(file.services) == 0 && file.reloads == 0 {
-			delete(r.files, key)
-		}
-	}
-}
-
-func (r *Reloader) servicesWith(key string) []*host.Service {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.files[key] == nil {
-		return nil
-	}
-	return slices.SortedFunc(maps.Keys(r.files[key].services), func(a, b *host.Service) int { return cmp.Compare(a.Handle(), b.Handle()) })
-}
-
 // catchUp is for a service that began to run a version just as it was replaced.
 func (r *Reloader) catchUp(s *host.Service, path string) {
 	r.turn <- struct{}{}
@@ -132,37 +75,6 @@ func (r *Reloader) catchUp(s *host.Service, path string) {
 		j, services := &job{build: built, plans: map[*version]*plan{}}, []*host.Service{s}
 		s.Logf(slog.LevelDebug, "%s", j.report(services, j.everywhere(context.Background(), services, commit), false).Text)
 	}
-}
-
-// Version returns how often the file that a service was launched from has been reloaded.
-func (r *Reloader) Version(path string) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if file := r.files[host.KeyOf(path)]; file != nil {
-		return file.reloads
-	}
-	return 0
-}
-
-func (r *Reloader) resolve(node *host.Node, name string) ([]string, error) {
-	r.mu.Lock()
-	paths := slices.Clone(r.paths[name])
-	r.mu.Unlock()
-	if len(paths) > 0 {
-		return paths, nil
-	}
-	path := cmp.Or(node.FindService(name), node.FindModule(name))
-	if path == "" && strings.HasSuffix(name, ".lua") {
-		if _, err := os.Stat(name); err == nil {
-			path = name
-		}
-	}
-	if path == "" {
-		return nil, fmt.Errorf("there is no service or module named %q", name)
-	} else if (&host.File{Path: path}).BuiltIn() {
-		return nil, fmt.Errorf("%s is built in", name)
-	}
-	return []string{path}, nil
 }
 
 // Reload reloads the service or module of that name, and logs the report in the name of source.
@@ -208,6 +120,10 @@ func (r *Reloader) reloadFile(ctx context.Context, node *host.Node, path string,
 	if dry {
 		first = dryRun
 	}
+	// Comparing a large file takes a while, which no service should spend.
+	if earlier := cachedVersion(node, path); earlier != nil && len(services) > 0 {
+		j.planFrom(earlier)
+	}
 	outcomes := j.everywhere(ctx, services, first)
 	for i, result := range outcomes {
 		if errors.Is(result.err, errBusy) {
@@ -224,37 +140,23 @@ func (r *Reloader) reloadFile(ctx context.Context, node *host.Node, path string,
 	return j.report(services, outcomes, dry), nil
 }
 
+func cachedVersion(node *host.Node, path string) *version {
+	if file := node.Code.Cached(path); file != nil {
+		if origin, ok := file.Proto.Origin.(*function); ok {
+			return origin.version
+		}
+	}
+	return nil
+}
+
 // publish makes new services start from a file.
 func (r *Reloader) publish(node *host.Node, file *host.File) {
-	earlier := node.Code.Cached(file.Path)
-	node.Code.Replace(file)
-	if earlier != nil {
-		if origin, ok := earlier.Proto.Origin.(*function); ok {
-			origin.version.replaced.Store(true)
-		}
+	earlier := cachedVersion(node, file.Path)
+	if node.Code.Replace(file); earlier != nil {
+		earlier.replaced.Store(true)
 	}
 	r.Reloads.Add(1)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.file(file.Key).reloads++
 }
-
-var reloadFunction = vm.Function("luanet.reload", func(L *lua.LState) int {
-	s, name, dry := host.Of(L), vm.CheckString(L, 1), false
-	if vm.Arg(L, 2) != lua.LNil {
-		vm.ForEach(vm.CheckTable(L, 2), func(key, value lua.LValue) {
-			if key != lua.LString("dry_run") {
-				vm.ArgError(L, 2, "unknown option '%s'; the only one is dry_run", key)
-			}
-			dry = lua.LVAsBool(value)
-		})
-	}
-	var report Report
-	if err := host.Await(L, func(ctx context.Context) (err error) {
-		report, err = Of(s.Node()).Reload(ctx, s.Node(), s.Handle(), name, dry)
-		return err
-	}); err != nil {
-		return vm.Return(L, lua.LNil, lua.LString(err.Error()))
-	}
-	return vm.PushInteger(L, int64(report.Services))
-})

@@ -47,7 +47,7 @@ func skipPreamble(content string) string {
 	if !strings.HasPrefix(content, "#") {
 		return content
 	}
-	end := strings.IndexByte(content, '\n')
+	end := strings.IndexAny(content, "\r\n")
 	if end < 0 {
 		return ""
 	}
