@@ -7,7 +7,7 @@ local name = ...
 local loader_file = skynet.getenv "snax_loader"
 local methods, template = require "snax.interface"(name, _G, loader_file and assert(dofile(loader_file)))
 
-SERVICE_NAME, SERVICE_PATH = name, (template or ""):match "^[^?]*" .. name .. "/"
+SERVICE_NAME, SERVICE_PATH = name, (template or ""):match "^[^?]*" .. name .. "/" -- luacheck: ignore 121
 package.path = SERVICE_PATH .. "?.lua;" .. package.path
 
 local started = false

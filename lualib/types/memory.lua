@@ -17,7 +17,7 @@ function memory.info() end
 ---@return table<string, integer> # Go's figures under jemalloc's names
 function memory.jestat() end
 
----@param name string a key of jestat
+---@param name string a key of jestat, or "arena.0.purge" to collect and give free memory back to the system
 ---@return integer # 0 for any other
 function memory.mallctl(name) end
 

@@ -28,17 +28,13 @@ if ... == "reader" then
 	return
 end
 
--- Resident memory includes garbage, so on luanet this is the least that Go's heap holds while garbage is made.
+-- Go's heap after a collection on luanet, and resident memory on skynet.
 local function held_bytes()
 	collectgarbage()
-	local memory = require "skynet.memory"
 	if not pcall(require, "luanet") then return measure.resident_bytes() end
-	local least, previous, collections = math.huge, 0, 0
-	while collections < 3 do
-		local _, now = ("x"):rep(1 << 18), memory.total()
-		least, previous, collections = math.min(least, now), now, collections + (now < previous and 1 or 0)
-	end
-	return least
+	local memory = require "skynet.memory"
+	memory.mallctl "arena.0.purge"
+	return memory.total()
 end
 
 measure.main(function()

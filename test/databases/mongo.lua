@@ -29,7 +29,8 @@ t.main(function()
 	db:runCommand "dropDatabase"
 	local heroes = db.heroes
 	show("names", spaced(db), spaced(heroes), heroes.full_name, db:getCollection "x".name, client:getDB "other".name)
-	show("safe_insert", verdict(heroes:safe_insert { _id = 1, id = 1 << 60, rate = 0.5, tags = { "a", "b" }, at = { x = 1 }, gone = mongo.null }))
+	local hero = { _id = 1, id = 1 << 60, rate = 0.5, tags = { "a", "b" }, at = { x = 1 }, gone = mongo.null }
+	show("safe_insert", verdict(heroes:safe_insert(hero)))
 	show("findOne", heroes:findOne { _id = 1 }, heroes:findOne({}, { rate = 1 }), heroes:findOne { _id = 0 })
 	show("a duplicate", verdict(heroes:safe_insert { _id = 1 }))
 	local document = { name = "kit", born = bson.date(86400) }
@@ -60,7 +61,8 @@ t.main(function()
 	local names = {}
 	for i, index in ipairs(db:runCommand("listIndexes", "rows").cursor.firstBatch) do names[i] = index.name end
 	show("their names", names, steady(db.rows:dropIndex "x_1"), steady(db.rows:drop()))
-	show("logging in late", client.admin:auth("player", "secret"), mongo.client { host = "127.0.0.1", port = t.port }.admin:auth("player", "wrong"))
+	local guest = mongo.client { host = "127.0.0.1", port = t.port }
+	show("logging in late", client.admin:auth("player", "secret"), guest.admin:auth("player", "wrong"))
 	client:disconnect()
 	show("closed", (pcall(heroes.findOne, heroes)))
 end)

@@ -60,7 +60,8 @@ t.main(function()
 	end
 
 	-- Lost during a request: the driver would repeat this write, and the second try would work.
-	client:runCommand("configureFailPoint", "failCommand", "mode", { times = 1 }, "data", { failCommands = { "insert" }, closeConnection = true })
+	client:runCommand("configureFailPoint", "failCommand", "mode", { times = 1 },
+		"data", { failCommands = { "insert" }, closeConnection = true })
 	assert(t.raised(db.once.safe_insert, db.once, { _id = 1 }) == socket_error)
 	same("0", db.once:find():count())
 

@@ -1,8 +1,11 @@
 package usage
 
 import (
+	"context"
 	"log/slog"
 	"runtime"
+	"runtime/debug"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -35,7 +38,11 @@ func allocatorFigures() *lua.LTable {
 		lua.LNumber(h.Sys), lua.LNumber(h.HeapReleased))
 }
 
+// allocatorFigure also takes jemalloc's request to give free memory back, such as "arena.0.purge".
 func allocatorFigure(L *lua.LState) int {
+	if strings.HasSuffix(vm.CheckString(L, 1), ".purge") {
+		vm.Blocking(L, func(context.Context) { debug.FreeOSMemory() })
+	}
 	figure, _ := vm.ToInteger(vm.GetString(allocatorFigures(), vm.CheckString(L, 1)))
 	return vm.PushInteger(L, figure)
 }

@@ -135,7 +135,7 @@ var (
 )
 
 func (s status) table() *lua.LTable {
-	var message lua.LValue = lua.LNil
+	message := lua.LNil
 	if s.message != "" {
 		message = lua.LString(s.message)
 	}
