@@ -49,7 +49,7 @@ local Usage = { __close = function(used) used.count, used.time = used.count + 1,
 ---@param ... any
 local function dispatch(_, _, id, ...)
 	local method = methods[id] or error(("%s has no method %s"):format(name, id), 0)
-	local group, method_name, body = method[2], method[3], method[4]
+	local group, method_name, body = method[2], method[3], method[4] --[[@as function]]
 	if group == "system" then return system[method_name](body, ...) end
 	if not started then error(("Init first: %s got %s before its init returned"):format(name, method_name), 0) end
 	usage[method_name] = usage[method_name] or setmetatable({ count = 0, time = 0 }, Usage)

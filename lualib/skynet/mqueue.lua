@@ -22,8 +22,7 @@ skynet.register_protocol {
 	unpack = skynet.unpack,
 	dispatch = function(session, _, ...)
 		waiting = waiting + 1
-		if session ~= 0 then return skynet.retpack(in_turn(handle, ...)) end
-		assert(in_turn(handle, ...))
+		if session == 0 then assert(in_turn(handle, ...)) else skynet.retpack(in_turn(handle, ...)) end
 	end,
 }
 

@@ -48,9 +48,8 @@ return function(name, globals, loader)
 	setmetatable(globals, {
 		__index = { accept = collector(methods, "accept"), response = collector(methods, "response") },
 		__newindex = function(_, key, value)
-			if not system[key] then return rawset(globals, key, value) end
-			if type(value) ~= "function" then error(key .. " must be a function", 2) end
-			system[key][4] = value
+			if system[key] and type(value) ~= "function" then error(key .. " must be a function", 2) end
+			if system[key] then system[key][4] = value else rawset(globals, key, value) end
 		end,
 	})
 	local ok, problem = xpcall(chunk, debug.traceback)

@@ -5,6 +5,7 @@ package db
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -125,10 +126,13 @@ func (l *Line) Logf(format string, args ...any) {
 // Do suspends the running task until the work is done, and raises if the connection fails.
 func (l *Line) Do(L *lua.LState, work any, size int) any {
 	r := &Request{Work: work, size: size}
-	l.service.Request(L, func(session int32) {
+	reply := l.service.Request(L, func(session int32) {
 		r.session = session
 		l.add(L, r)
 	})
+	if reply.Failure != nil {
+		l.service.RaiseFailure(l.label, lua.LNil, reply.Failure)
+	}
 	if r.Err != nil {
 		Raise(L, l.label, r.Err)
 	}
@@ -187,13 +191,9 @@ func (l *Line) work(releaseClock func()) {
 	defer releaseClock()
 	l.mu.Lock()
 	for len(l.waiting) > 0 {
-		waiting, served := l.waiting, 1
+		waiting := l.waiting
 		l.mu.Unlock()
-		if l.ctx.Err() == nil {
-			served = l.server.Serve(l.ctx, waiting)
-		} else {
-			waiting[0].Err = errClosed
-		}
+		served := l.serve(waiting)
 		l.mu.Lock()
 		l.settle(served)
 	}
@@ -204,6 +204,21 @@ func (l *Line) work(releaseClock func()) {
 	if closed {
 		l.end()
 	}
+}
+
+// serve turns a panic in a driver into the end of this connection, not of the node.
+func (l *Line) serve(waiting []*Request) (served int) {
+	if l.ctx.Err() != nil {
+		waiting[0].Err = errClosed
+		return 1
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			waiting[0].Err, served = fmt.Errorf("internal error: %v", cause), 1
+			l.Close()
+		}
+	}()
+	return l.server.Serve(l.ctx, waiting)
 }
 
 // settle answers the first requests. It needs mu.

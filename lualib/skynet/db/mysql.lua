@@ -142,7 +142,9 @@ function mysql:set_compact_arrays(compact) self.compact = compact end
 ---Requests that still wait raise.
 function mysql:disconnect() self.link:close() end
 
-local ESCAPES = { ["\0"] = "0", ["\b"] = "b", ["\t"] = "t", ["\n"] = "n", ["\r"] = "r", ["\26"] = "Z", ["\\"] = "\\", ["'"] = "'", ['"'] = '"' }
+local ESCAPES = {
+	["\0"] = "0", ["\b"] = "b", ["\t"] = "t", ["\n"] = "n", ["\r"] = "r", ["\26"] = "Z", ["\\"] = "\\", ["'"] = "'", ['"'] = '"',
+}
 for character, letter in pairs(ESCAPES) do ESCAPES[character] = "\\" .. letter end
 
 ---@param text string|number

@@ -19,6 +19,7 @@ end
 ---@field package id integer? nil before the first batch, and 0 after the last
 ---@field package batch table[]
 ---@field package position integer
+---@field limit fun(self: mongo.Cursor, count: integer): mongo.Cursor as are skip, hint, maxTimeMS and batchSize
 local Cursor = {}
 Cursor.__index = Cursor
 

@@ -107,6 +107,9 @@ end
 ---@return redis.Connection
 function Cluster:get_connection_by_slot(slot) return self:get_connection(owner_of(self, slot)) end
 
+---@param problem any
+local function log_fault(problem) skynet.error(debug.traceback(problem)) end
+
 ---@param self redis.Cluster
 ---@param options redis.Options
 ---@return redis.Watch
@@ -116,7 +119,7 @@ local function start_watch(self, options)
 	skynet.fork(function()
 		while watches[name] == watch do
 			local ok, data, channel, pattern = pcall(watch.message, watch)
-			if ok and self.onmessage then xpcall(self.onmessage, function(problem) skynet.error(debug.traceback(problem)) end, data, channel, pattern) end
+			if ok and self.onmessage then xpcall(self.onmessage, log_fault, data, channel, pattern) end
 		end
 	end)
 	return watch
@@ -193,7 +196,7 @@ function Cluster:call(command, ...)
 		local kind, host, port = tostring(problem):match "^(%u+) %d+ (.*):(%d+)$"
 		if kind == "MOVED" or kind == "ASK" then
 			self.stale = self.stale or kind == "MOVED"
-			node, prelude = { host = host ~= "" and host or node.host, port = tonumber(port) }, kind == "ASK" and "asking" or nil
+			node, prelude = { host = host ~= "" and host or node.host, port = assert(math.tointeger(tonumber(port))) }, kind == "ASK" and "asking" or nil
 		elseif tostring(problem):find "^Connect to " then
 			unreachable[node.host .. ":" .. node.port], self.stale = true, true
 			node, prelude = owner_of(self, slot), nil
