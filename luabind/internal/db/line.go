@@ -23,8 +23,8 @@ const (
 	// maxQueuedBytes of waiting requests make the next one raise. Each counts for requestBytes at least.
 	maxQueuedBytes = 1 << 30
 	requestBytes   = 256
-	// drainTime is how long a closed connection may go on with writes that nobody waits for.
-	drainTime = 10 * time.Second
+	// A closed connection goes on with the writes that nobody waits for, until one takes this long.
+	stallTime = 10 * time.Second
 )
 
 var errClosed = errors.New("the connection is closed")
@@ -81,6 +81,7 @@ type Line struct {
 	waiting                  []*Request
 	bytes, unawaited         int
 	busy, closed, overloaded bool
+	stall                    *time.Timer // set if it was closed with unawaited writes
 }
 
 // NewLine returns a line that closes with L's service. overload may be LNil.
@@ -246,6 +247,8 @@ func (l *Line) settle(count int) {
 	l.waiting = l.waiting[count:]
 	if l.closed && l.unawaited == 0 {
 		l.cancel()
+	} else if l.closed {
+		l.stall.Reset(stallTime)
 	}
 }
 
@@ -260,7 +263,7 @@ func (l *Line) Close() {
 	case l.unawaited == 0:
 		l.cancel()
 	default:
-		time.AfterFunc(drainTime, l.cancel)
+		l.stall = time.AfterFunc(stallTime, l.cancel)
 	}
 	l.closed = true
 }

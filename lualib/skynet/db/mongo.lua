@@ -15,6 +15,8 @@ local collection = require "skynet.db.mongo.collection"
 ---@field tls? true|db.TLS
 ---@field overload? fun(overloaded: boolean) told when requests pile up, and when they are done
 
+local WRITES = { insert = true, update = true, delete = true }
+
 local mongo = { null = bson.null, minkey = bson.minkey, maxkey = bson.maxkey, type = bson.type }
 
 ---The transaction that each coroutine is in, with the client that it belongs to.
@@ -39,10 +41,14 @@ local database_metatable = {
 ---@param command string
 ---@param value any
 ---@param ... any
----@return table
+---@return any reply
 local function submit(self, method, command, value, ...)
 	local client, open = self.connection, transactions[coroutine.running()]
 	local handle = open and open.client == client and open.handle or nil
+	if method == "send" and not handle and WRITES[command] then
+		-- Nobody waits for it, so the commands behind it should not wait for the journal and the other members.
+		return client.__link:send(nil, self.name, command, value, "writeConcern", { w = 1 }, ...)
+	end
 	return client.__link[method](client.__link, handle, self.name, command, value or 1, ...)
 end
 

@@ -196,7 +196,8 @@ function Cluster:call(command, ...)
 		local kind, host, port = tostring(problem):match "^(%u+) %d+ (.*):(%d+)$"
 		if kind == "MOVED" or kind == "ASK" then
 			self.stale = self.stale or kind == "MOVED"
-			node, prelude = { host = host ~= "" and host or node.host, port = assert(math.tointeger(tonumber(port))) }, kind == "ASK" and "asking" or nil
+			node = { host = host ~= "" and host or node.host, port = assert(math.tointeger(tonumber(port))) }
+			prelude = kind == "ASK" and "asking" or nil
 		elseif tostring(problem):find "^Connect to " then
 			unreachable[node.host .. ":" .. node.port], self.stale = true, true
 			node, prelude = owner_of(self, slot), nil
