@@ -142,10 +142,10 @@ func IsSkynetConfig(path string) (bool, error) {
 		return !strings.EqualFold(filepath.Ext(path), ".lua"), nil
 	}
 	text, err := readConfigFile(path)
-	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case extension == ".toml":
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".toml":
 		return false, fmt.Errorf("%s holds settings: name the script, and pass this file with --config", path)
-	case extension == ".lua":
+	case ".lua":
 		code := lineComment.ReplaceAllString(strings.ReplaceAll(text, "\r", "\n"), "")
 		return skynetKeyLine.MatchString(code) && !callsRequire.MatchString(code), err
 	}

@@ -66,9 +66,10 @@ func newReport(path string, services int, dry bool, notes map[note]int) Report {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.line, b.line), cmp.Compare(a.text, b.text))
 	}) {
 		line := "  " + noteTitles[n.kind] + ": " + n.describe(path)
-		if n.kind == kept {
+		switch n.kind {
+		case kept:
 			line += " (" + count(notes[n], "service") + ")"
-		} else if n.kind == onOldCode {
+		case onOldCode:
 			line += " (" + count(notes[n], "task") + ")"
 		}
 		if shown[n.kind]++; shown[n.kind] <= maxNotesPerKind {
