@@ -66,8 +66,13 @@ func TestOrderlyStopClosesListenersAndFlushesWrites(t *testing.T) {
 		}
 	})
 	server := start(t, project(t, files{
-		"newer.lua": netScript(`luanet.on_stop(function() print "stopping" end)`),
-		"main.lua": netScript(`skynet.newservice "newer"
+		"newer.lua": netScript(`luanet.on_stop(function() print "stopping" end)
+		local silent, host, port = socket.listen("127.0.0.1", 0)
+		socket.start(silent, function() end)
+		local channel = require("skynet.socketchannel").channel { host = host, port = port }
+		channel:connect(true)
+		skynet.dispatch("lua", function() channel:response(function(sock) return true, sock:read() end) end)`),
+		"main.lua": netScript(`skynet.send(skynet.newservice "newer", "lua")
 		listen(function(fd)
 			socket.start(fd)
 			luanet.on_stop(function() socket.write(fd, ("x"):rep(tonumber(args[2]))) end)
@@ -85,7 +90,7 @@ func TestOrderlyStopClosesListenersAndFlushesWrites(t *testing.T) {
 	close(release)
 	assert.Equal(t, "saved", client.hear(), "the stop waits for a request that has gone out")
 	assert.Equal(t, farewellSize, len(client.hearRest()))
-	assert.Zero(t, server.wait().status, "the stop does not wait for a read")
+	assert.Zero(t, server.wait().status, "the stop waits for neither a read nor a pushed reply")
 }
 
 func TestStandardInputIsASocket(t *testing.T) {

@@ -1,5 +1,6 @@
 -- Requests and replies over a connection that is made when needed, and made again after it breaks.
 local Link = require "skynet.socketchannel.link"
+local core = require "luanet.core"
 local driver = require "skynet.socketdriver"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
@@ -197,13 +198,13 @@ function Channel:request(request, expected, parts)
 		link:drop()
 		error(Link.error)
 	end
-	if expected ~= nil then return link:await(expected) end
+	if expected ~= nil then return link:await(expected, skynet.wait) end
 end
 
----Yields until a reply that needs no request has come. Keeps trying to connect.
+---Yields until a reply that needs no request has come; an orderly stop does not wait for it. Keeps trying to connect.
 ---@param expected any a reply function, or the session
 ---@return any
-function Channel:response(expected) return must_connect(self):await(expected) end
+function Channel:response(expected) return must_connect(self):await(expected, core.wait_idle) end
 
 ---Fails the requests that wait, and refuses more until connect is called.
 function Channel:close()

@@ -124,8 +124,9 @@ end
 
 ---Yields until the reply has come, and raises if it is a failure.
 ---@param expected any a reply function, or a session
+---@param wait fun(token: any)
 ---@return any
-function Link:await(expected)
+function Link:await(expected, wait)
 	local waiter = {}
 	if self.read_any then
 		if self.waiters[expected] then error(("session %s is already waiting for a reply"):format(expected), 3) end
@@ -135,7 +136,7 @@ function Link:await(expected)
 		waiter.read, self.sent = expected, self.sent + 1
 		self.waiters[self.sent] = waiter
 	end
-	repeat skynet.wait(waiter) until waiter.done
+	repeat wait(waiter) until waiter.done
 	if not waiter.ok then error(waiter.value or "assertion failed!", 0) end
 	return waiter.value
 end
