@@ -8,13 +8,9 @@
 ---@field chunk fun(self: http.Reader, limit: integer): chunk: string?, reason: string? "" is the last
 ---@field chunks fun(self: http.Reader, limit: integer): body: string?, reason: string?
 
+---next returns a kind and a payload, nil if it needs more input, or false and a reason if the peer broke the protocol.
 ---@class http.FrameDecoder
-local decoder = {}
-
----@param input? string
----@return string|false|nil kind nil if it needs more input, and false if the peer broke the protocol
----@return string # the payload, or the reason
-function decoder:next(input) end
+---@field next fun(self: http.FrameDecoder, input: string?): kind: string|false|nil, payload: string
 
 ---@class http.core
 ---@field reader fun(read: http.Read, rest: string?): http.Reader
