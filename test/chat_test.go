@@ -48,19 +48,10 @@ func (p chatPlayer) sees(text string) string {
 
 // TestChatInABrowser saves a picture of the page to the file that LUANET_SCREENSHOT names.
 func TestChatInABrowser(t *testing.T) {
-	program := needProgram(t, "chromium", "chromium-browser", "google-chrome")
+	browser := openBrowser(t)
 	folder := copyOf(t, chatFolder)
 	server := start(t, folder, "--watch", "main.lua", "0")
 	url := server.await(`Open (http://127.0.0.1:\d+) `)[1]
-
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.WindowSize(720, 560),
-		chromedp.WSURLReadTimeout(patience), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	allocator, quit := chromedp.NewExecAllocator(patientContext(t), options...)
-	t.Cleanup(quit)
-	browser, closeBrowser := chromedp.NewContext(allocator)
-	t.Cleanup(closeBrowser)
-	require.NoError(t, chromedp.Do(browser))
 
 	red := joinChat(t, browser, url, "red", "garden")
 	red.sees("red joined.")

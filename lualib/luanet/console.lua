@@ -137,6 +137,7 @@ end, true)
 define("netstat : the sockets", function()
 	local sockets = socket.netstat()
 	for _, info in ipairs(sockets) do
+		---@cast info table
 		info.address = skynet.address(info.address)
 		for _, key in ipairs { "rtime", "wtime" } do info[key] = info[key] and (skynet.now() - info[key]) / 100 .. "s" end
 	end

@@ -1,17 +1,7 @@
 local cjson = require "cjson"
 local safe = require "cjson.safe"
-
-local function same(expected, ...)
-	local values = table.pack(...)
-	for i = 1, values.n do values[i] = tostring(values[i]) end
-	local actual = table.concat(values, " ")
-	if actual ~= expected then error(("expected %q, got %q"):format(expected, actual), 2) end
-end
-
-local function fails(expected, f, ...)
-	local ok, message = pcall(f, ...)
-	if ok or not message:find(expected, 1, true) then error(("expected error %q, got %s"):format(expected, message), 2) end
-end
+local expect = require "expect"
+local same, fails = expect.same, expect.fails
 
 do -- values
 	same('[1,2.5,"a\\/b\\n\\u0000\255",true,null,{},[]]', cjson.encode { 1, 2.5, "a/b\n\0\255", true, cjson.null, {}, cjson.empty_array })

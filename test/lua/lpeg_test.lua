@@ -2,17 +2,8 @@ local lpeg = require "lpeg"
 local re = require "re"
 local P, V, C, Cmt = lpeg.P, lpeg.V, lpeg.C, lpeg.Cmt
 
-local function same(expected, ...)
-	local values = table.pack(...)
-	for i = 1, values.n do values[i] = tostring(values[i]) end
-	local actual = table.concat(values, " ")
-	if actual ~= expected then error(("expected %q, got %q"):format(expected, actual), 2) end
-end
-
-local function fails(expected, f, ...)
-	local ok, message = pcall(f, ...)
-	if ok or not message:find(expected, 1, true) then error(("expected error %q, got %s"):format(expected, message), 2) end
-end
+local expect = require "expect"
+local same, fails = expect.same, expect.fails
 
 do -- a rule that ends in a call takes no stack
 	local long = ("a"):rep(1000000)

@@ -2,18 +2,8 @@ local pb = require "pb"
 local protoc = require "protoc"
 local buffer, slice, conv, unsafe = require "pb.buffer", require "pb.slice", require "pb.conv", require "pb.unsafe"
 local pbio = require "pb.io"
-
-local function same(expected, ...)
-	local values = table.pack(...)
-	for i = 1, values.n do values[i] = tostring(values[i]) end
-	local actual = table.concat(values, " ")
-	if actual ~= expected then error(("expected %q, got %q"):format(expected, actual), 2) end
-end
-
-local function fails(expected, f, ...)
-	local ok, message = pcall(f, ...)
-	if ok or not message:find(expected, 1, true) then error(("expected error %q, got %s"):format(expected, message), 2) end
-end
+local expect = require "expect"
+local same, fails = expect.same, expect.fails
 
 local function trip(name, message) return pb.decode(name, pb.encode(name, message)) end
 
@@ -41,7 +31,8 @@ do -- bytes and defaults
 	same(" 0 CALM 0 title nil nil 9223372036854775807", hero.name, hero.id, hero.mood, #hero.marks, hero.prize, hero.gold, hero.luck,
 		hero.friends.owl.id)
 	same("0 nil", trip("game.Hero", { luck = 0 }).luck, trip("Old", {}).n)
-	same("kit 2", pb.decode("game.Hero", "\32\2", { name = "kit", marks = { 1 } }).name, #pb.decode("game.Hero", "\32\2", { marks = { 1 } }).marks)
+	same("kit 2", pb.decode("game.Hero", "\32\2", { name = "kit", marks = { 1 } }).name, #pb.decode("game.Hero", "\32\2",
+	{ marks = { 1 } }).marks)
 	same("5 L", pb.unpack("Old", pb.pack("Old", 5, 2)))
 end
 

@@ -1,15 +1,6 @@
 -- What the conformance cases and the comparison with Lua 5.4 do not reach.
-local function same(expected, ...)
-	local values = table.pack(...)
-	for i = 1, values.n do values[i] = tostring(values[i]) end
-	local actual = table.concat(values, " ")
-	if actual ~= expected then error(("expected %q, got %q"):format(expected, actual), 2) end
-end
-
-local function fails(expected, f, ...)
-	local ok, message = pcall(f, ...)
-	if ok or not message:find(expected, 1, true) then error(("expected error %q, got %s"):format(expected, message), 2) end
-end
+local expect = require "expect"
+local same, fails = expect.same, expect.fails
 
 do -- limits
 	local big = ("x"):rep(1 << 20)
