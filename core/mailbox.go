@@ -91,13 +91,7 @@ func (b *mailbox) take(m *Message) {
 // length before that. It returns zero once the mailbox is closed.
 func (b *mailbox) begin(m *Message, now time.Duration) (length int) {
 	b.mu.Lock()
-	if !b.closed {
-		length = b.length
-		b.take(m)
-		a := &b.activity
-		a.messages++
-		a.running, a.source, a.began = true, m.Source, now
-	}
+	length = b.beginLocked(m, now)
 	b.mu.Unlock()
 	return length
 }
@@ -106,13 +100,39 @@ func (b *mailbox) begin(m *Message, now time.Duration) (length int) {
 // mailbox, which it does while there are messages to handle or a closing to do.
 func (b *mailbox) finish(now time.Duration) (held bool) {
 	b.mu.Lock()
+	held = b.finishLocked(now)
+	b.mu.Unlock()
+	return held
+}
+
+// advance is finish, and then begin if the mailbox is still held, under one lock.
+func (b *mailbox) advance(m *Message, now time.Duration) (length int, held bool) {
+	b.mu.Lock()
+	if held = b.finishLocked(now); held {
+		length = b.beginLocked(m, now)
+	}
+	b.mu.Unlock()
+	return length, held
+}
+
+func (b *mailbox) beginLocked(m *Message, now time.Duration) (length int) {
+	if !b.closed {
+		length = b.length
+		b.take(m)
+		a := &b.activity
+		a.messages++
+		a.running, a.source, a.began = true, m.Source, now
+	}
+	return length
+}
+
+func (b *mailbox) finishLocked(now time.Duration) (held bool) {
 	b.activity.running = false
 	b.activity.busy += now - b.activity.began
 	held = b.length > 0 || b.closed
 	if !held {
 		b.scheduled, b.warnedAt = false, 0
 	}
-	b.mu.Unlock()
 	return held
 }
 

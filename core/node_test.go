@@ -96,7 +96,9 @@ func TestEachWeightTakesItsBatch(t *testing.T) {
 			_, err := s.mailbox.push(&Message{}, 0)
 			require.NoError(t, err)
 		}
-		more := (&Worker{node: &Node{}, weight: want.weight}).turn(s)
+		w := &Worker{node: &Node{}, weight: want.weight}
+		w.node.queue.push(&Service{name: "another that waits"})
+		more := w.turn(s)
 		assert.Equal(t, want.batch, handled, want)
 		assert.Equal(t, want.batch < want.length, more, want)
 	}

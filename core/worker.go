@@ -77,32 +77,39 @@ func (w *Worker) end() {
 	}
 }
 
-// turn handles one batch, and reports whether the mailbox has more.
+// turn handles one batch, and further ones for as long as no other mailbox waits.
+// It reports whether the mailbox has more.
 func (w *Worker) turn(s *Service) (more bool) {
 	if w.current.Load() != s {
 		w.current.Store(s)
 	}
-	for handled, batch := 0, 1; handled < batch; handled++ {
-		length := s.mailbox.begin(&w.message, w.now)
-		if length == 0 {
-			w.release(s)
-			return false
-		}
-		if handled == 0 {
-			batch = batchSize(w.weight, length)
-		} else {
-			w.Share()
+	length := s.mailbox.begin(&w.message, w.now)
+	if length == 0 {
+		w.release(s)
+		return false
+	}
+	for left := 0; ; {
+		if left == 0 {
+			left = batchSize(w.weight, length)
 		}
 		if !w.node.halted.Load() {
 			w.dispatch(s)
 		}
 		w.message.Payload = nil
 		w.now = w.node.stopwatch()
-		if !s.mailbox.finish(w.now) {
-			return false
+		if left--; left == 0 && !w.keepsMailbox() {
+			return s.mailbox.finish(w.now)
 		}
+		if length, more = s.mailbox.advance(&w.message, w.now); length == 0 {
+			return more
+		}
+		w.Share()
 	}
-	return true
+}
+
+// keepsMailbox is false if the worker has anything to attend to between two turns.
+func (w *Worker) keepsMailbox() bool {
+	return w.node.queue.length.Load() == 0 && w.now-w.sharedAt <= shareEvery && !w.spare && w.simulation == nil
 }
 
 // next picks the service for the next turn. held is the last one, if its mailbox has more.
