@@ -96,8 +96,9 @@ func TestEtcdTLSAndLogin(t *testing.T) {
 		"etcd_user = 'game'\netcd_password = "
 	assert.Contains(t, launchClusterNode(t, etcd.member("a", 1)+login+"'wrong'").wait().stderr, "authentication failed")
 	a := startClusterNode(t, etcd.member("a", 1)+login+"'secret'")
-	// A restart makes etcd forget the tokens that it has given out.
-	etcd.killAndWait()
+	// An orderly restart makes etcd forget the tokens that it has given out.
+	etcd.signal(syscall.SIGTERM)
+	etcd.wait()
 	etcd.start(t)
 	startClusterNode(t, etcd.member("b", 2)+login+"'secret'").gives(`skynet.name("desk_b", desk)`, "")
 	a.gives(`skynet.call("desk_b", "lua", "who"), cluster.call("b", "@desk", "who")`, "b b")

@@ -81,8 +81,8 @@ type global struct {
 	Registry      *lua.LTable
 	Global        *lua.LTable
 	builtinMts    map[int]lua.LValue
-	tempFiles     []unsafe.Pointer
-	gccount       int32
+	tempFiles     []unsafe.Pointer //nolint:unused // mirrors the layout
+	gccount       int32            //nolint:unused // mirrors the layout
 }
 
 type stateFields struct {

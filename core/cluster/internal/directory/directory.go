@@ -57,6 +57,7 @@ type entry struct {
 type Directory struct {
 	options    Options
 	client     *clientv3.Client
+	login      login
 	live       string // prefixes the leased keys
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -90,7 +91,7 @@ type Directory struct {
 // Open connects to etcd and takes a lease. Nothing is reported until Follow.
 func Open(ctx context.Context, options Options) (*Directory, error) {
 	d := &Directory{
-		options: options, live: options.Prefix + "/live/",
+		options: options, live: options.Prefix + "/live/", login: login{user: options.User, password: options.Password},
 		work: make(chan struct{}, 1), resync: make(chan struct{}, 1), lost: make(chan struct{}),
 		view: map[string]entry{}, wanted: map[string]string{}, dirty: map[string]struct{}{}, lapsed: map[string]struct{}{},
 	}
@@ -99,16 +100,22 @@ func Open(ctx context.Context, options Options) (*Directory, error) {
 	redial := backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: min(options.Lease/6, time.Second)}
 	var err error
 	d.client, err = clientv3.New(clientv3.Config{
-		Endpoints: options.Endpoints, TLS: options.TLS, Username: options.User, Password: options.Password,
+		Endpoints: options.Endpoints, TLS: options.TLS,
 		DialTimeout: options.Timeout, DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: options.Timeout,
-		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: options.Timeout})},
+		DialOptions: append(d.login.dialOptions(), grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: options.Timeout})),
 		Logger:      zap.NewNop(),
 	})
 	if err != nil {
 		d.cancel()
 		return nil, d.explain(err)
 	}
-	if err = d.grant(ctx); err != nil {
+	d.login.auth = d.client.Auth
+	first, cancel := d.bounded(ctx)
+	defer cancel()
+	if err = d.login.refresh(first); err == nil {
+		err = d.grant(ctx)
+	}
+	if err != nil {
 		err = d.explain(d.diagnose(ctx, err))
 		d.Close()
 		return nil, err

@@ -73,8 +73,11 @@ func (d *Directory) renew(timeout time.Duration) error {
 	d.mu.Lock()
 	lease, seen := d.lease, d.revision
 	d.mu.Unlock()
-	reply, err := d.client.KeepAliveOnce(ctx, lease)
-	if err != nil {
+	var reply *clientv3.LeaseKeepAliveResponse
+	if err := d.login.attempt(ctx, func() (err error) {
+		reply, err = d.client.KeepAliveOnce(ctx, lease)
+		return err
+	}); err != nil {
 		return err
 	}
 	d.mu.Lock()

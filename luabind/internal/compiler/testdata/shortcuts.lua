@@ -42,7 +42,7 @@ local long, sum = {}, 0
 for i = 1, 300 do long[i] = i end
 long[200] = nil
 for i, item, extra in ipairs(long) do
-	sum, i = sum + item + (extra or 0), nil
+	sum = sum + i * item + (extra or 0)
 end
 for key in pairs(long) do long[key] = nil end
 print("a long list", sum, next(long))
