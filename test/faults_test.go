@@ -63,7 +63,7 @@ func TestAStopThatHangsNamesWhatIsBusy(t *testing.T) {
 		luanet.on_stop(function() print "stopping" skynet.wait() end) print "ready" end)`), "main.lua")
 	node.await("ready")
 	node.signal(syscall.SIGTERM)
-	node.await("stopping")
+	node.await(`the stop is waiting for service :\w+ \(main\)`)
 	node.signal(syscall.SIGTERM)
 	got = node.wait()
 	assert.Equal(t, 1, got.status)
@@ -129,7 +129,7 @@ func TestLimitsFromSettings(t *testing.T) {
 		local runner = skynet.newservice "runner"
 		print(pcall(skynet.call, runner, "lua", "skynet.sleep(300)"))`), "main.lua")
 	assert.Regexp(t, `^false\tcall timeout: service :\w+ \(runner\), asked for "skynet.sleep\(300\)", did not reply within 2s\n$`, got.stdout)
-	assert.Empty(t, got.stderr)
+	assert.NotContains(t, got.stderr, "Unknown session")
 
 	got = succeed(t, faultProject(t, "mailbox_limit = 10", `
 		local sent, self = 0, skynet.self()

@@ -18,6 +18,8 @@ const (
 	abortGrace = 200 * time.Millisecond
 	// abortFlush is how long an aborted node tries to write out what is queued.
 	abortFlush = time.Second
+	// slowStop is when whoever pressed Ctrl-C would begin to wonder.
+	slowStop = 3 * time.Second
 	// closeLimit bounds the wait for a handler that is stuck outside Lua.
 	closeLimit = 5 * time.Second
 )
@@ -150,6 +152,10 @@ func (n *Node) stopService(ctx context.Context, living *core.Service) bool {
 	} else {
 		n.Core.Retire(living.Handle())
 	}
+	notice := time.AfterFunc(slowStop, func() {
+		n.Log(living.Handle(), slog.LevelInfo, "the stop is waiting for service "+living.String()+"; a second signal gives up")
+	})
+	defer notice.Stop()
 	select {
 	case <-gone:
 		return true
