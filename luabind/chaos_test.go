@@ -84,7 +84,7 @@ func (l *ledger) settle(args ...any) any {
 }
 
 // A second answer to a call is logged as an unknown session.
-var troubleInLog = regexp.MustCompile(`Unknown session|Maybe forgot|panic|runtime error|internal error|init service failed|error: main.lua`)
+var troubleInLog = regexp.MustCompile(`Unknown session|Maybe forgot|panic|runtime error|internal error|init service failed|did not call skynet.start|error: main.lua`)
 
 func (l *ledger) Write(text []byte) (int, error) {
 	if at := troubleInLog.FindIndex(text); at != nil {
@@ -118,7 +118,8 @@ func TestChaos(t *testing.T) {
 		case <-time.After(*chaosTime / 10):
 			t.Logf("live heap %d KB", liveHeap()>>10)
 		case <-overdue:
-			require.FailNow(t, "a call hangs")
+			book.mu.Lock()
+			require.FailNow(t, "a call hangs", book.problems)
 		}
 	}
 	status, err := node.Wait()

@@ -85,7 +85,7 @@ func TestSIGHUPReopensTheLog(t *testing.T) {
 
 const endlessHandlers = `local endless = {
 	"while true do pcall(function() while true do end end) end",
-	"local function f() return f() end f()",
+	"skynet.response() local function f() return f() end f()",
 	"while true do xpcall(error, function() while true do end end) end",
 	"while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
 	"string.rep('a', 50):find(string.rep('a*', 50) .. 'b')",

@@ -69,6 +69,11 @@ func (s *Service) raised(t *task) {
 	if t.notes != nil {
 		s.trace(t, "error")
 	}
+	// An interrupt may have come before the task could hand its response on.
+	if notes := t.notes; err.Fatal && notes != nil && notes.response != nil && notes.response.duty.open {
+		t.duty = notes.response.duty
+		s.dropResponse(notes.response)
+	}
 	launching := t == s.launch.task
 	if launching {
 		fault.Answered = !s.launch.isStart

@@ -98,7 +98,7 @@ func skynetResponse(L *lua.LState) int {
 		return vm.Return(L, noResponse)
 	}
 	r.duty.open = true
-	s.responses = append(s.responses, r)
+	s.responses, s.running.note().response = append(s.responses, r), r
 	return vm.Return(L, vm.Closure("response", func(L *lua.LState) int {
 		return vm.Return(L, lua.LBool(s.respond(L, r, packer)))
 	}, packer))

@@ -43,7 +43,9 @@ type taskNotes struct {
 	// cause is the last call that failed, and causeText what that raised.
 	cause     *core.Failure
 	causeText string
-	ended     func()
+	// response is the duty that the task has put off.
+	response *response
+	ended    func()
 }
 
 func (t *task) note() *taskNotes {

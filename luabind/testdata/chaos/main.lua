@@ -14,7 +14,9 @@ local mischief = {
 	function(i) luanet.interrupt(peers[i]) end,
 	function(i) luanet.interrupt(peers[i]) end,
 	function()
-		assert(io.open(peer_path, "w")):write((source:gsub("VERSION = 0", "VERSION = " .. math.random(1000)))):close()
+		-- By a rename, since the last round's reload may still be reading the file.
+		assert(io.open(peer_path .. ".new", "w")):write((source:gsub("VERSION = 0", "VERSION = " .. math.random(1000)))):close()
+		assert(os.rename(peer_path .. ".new", peer_path))
 		local took, why = luanet.reload "peer"
 		assert(took or why:find "interrupted", why)
 	end,
