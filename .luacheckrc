@@ -10,3 +10,4 @@ files["lualib/types"] = { unused_args = false }
 files["luabind/internal/compiler/testdata"] = { ignore = { "213", "233", "311", "314", "511" } }
 -- A workload holds values only to keep them alive.
 files["test/bench/tables.lua"] = { ignore = { "311" } }
+files["lualib/types/globals.lua"] = { ignore = { "111", "121", "122", "142" } }

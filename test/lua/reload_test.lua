@@ -297,6 +297,18 @@ describe("a bad edit", function()
 		assert.matches(name .. ".lua:3:", select(2, edit("gold = 1", "gold = missing()")))
 	end)
 
+	it("is refused if the file is half saved, so that no state is lost", function()
+		local call = service 'local gold = 1\nfunction CMD.earn() gold = gold + 1 return gold end'
+		local whole = saved()
+		call "earn"
+		for _, part in ipairs { "", whole:match "^.-CMD = {}" } do
+			save(part)
+			assert.matches("half saved", select(2, luanet.reload(name)))
+		end
+		save(whole)
+		assert.are.same({ 1, 3 }, { luanet.reload(name), call "earn" })
+	end)
+
 	it("names a file that does not exist, or is built in", function()
 		assert.matches('no service or module named "nowhere"', select(2, luanet.reload "nowhere"))
 		assert.matches("built in", select(2, luanet.reload "skynet.queue"))

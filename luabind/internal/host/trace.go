@@ -47,7 +47,7 @@ func (s *Service) trace(t *task, event string) {
 
 func (s *Service) traceCall(L *lua.LState, to address) {
 	if tag := s.TraceTag(); tag != "" {
-		s.logTrace(tag, "call : "+vm.ThreadOf(L).Frame(1).Where())
+		s.logTrace(tag, "call : "+Where(vm.ThreadOf(L)))
 		s.send(L, to, core.NewMessage(s.handle, core.TypeTrace, 0, tag, len(tag)))
 	}
 }

@@ -16,6 +16,9 @@ type outline struct {
 	bindings   []*binding
 	effects    []syntax.Stat // the statements that bind nothing
 
+	// endsFile names the statement that a whole service or module has near its end, if this one does.
+	endsFile string
+
 	variables      []*syntax.Local
 	variableNumber map[*syntax.Local]int
 	functionNumber map[*syntax.Function]int
@@ -85,9 +88,13 @@ func (o *outline) addStatement(stat syntax.Stat) {
 			o.assign(stat, stat.Targets[i], value)
 		}
 	case *syntax.Return:
+		o.endsFile = "its return"
 		o.bindings = append(o.bindings, &binding{stat: stat, value: o.spread(stat.Values, 1)[0]})
 	default:
 		o.effects = append(o.effects, stat)
+		if onlyArgument(stat, "start") != nil {
+			o.endsFile = "its skynet.start"
+		}
 		if start, ok := onlyArgument(stat, "start").(*syntax.Function); ok {
 			for _, inner := range start.Body.Stats {
 				for _, local := range declaredBy(inner) {

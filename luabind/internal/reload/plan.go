@@ -3,6 +3,7 @@ package reload
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"luanet/luabind/internal/stdlib"
 	"luanet/luabind/internal/syntax"
@@ -35,6 +36,9 @@ func newPlan(from *version, to *build) *plan {
 	if earlier, p.err = newOutline(from.source, from.path); p.err != nil {
 		return p
 	}
+	if p.err = checkWhole(earlier, to.outline, to.path); p.err != nil {
+		return p
+	}
 	p.old, p.new = newSide(earlier), newSide(to.outline)
 	p.oldVariable = p.matchVariables()
 	p.old.findPlaces()
@@ -47,6 +51,21 @@ func newPlan(from *version, to *build) *plan {
 	p.noteFunctions()
 	p.noteDependents()
 	return p
+}
+
+// checkWhole refuses what looks like a file that is half saved. It would compile, and drop the variables of the missing half.
+func checkWhole(old, edited *outline, path string) error {
+	lost := ""
+	switch {
+	case len(old.statements) > 0 && len(edited.statements) == 0:
+		lost = "any statement"
+	case old.endsFile != "" && edited.endsFile == "":
+		lost = old.endsFile
+	default:
+		return nil
+	}
+	lastLine := strings.Count(strings.TrimSpace(edited.chunk.Source), "\n") + 1
+	return fmt.Errorf("%s:%d: the file ends without %s, as if it were half saved; if you mean that, it needs a restart", path, lastLine, lost)
 }
 
 func (p *plan) note(kind noteKind, line int, text string) {

@@ -38,12 +38,14 @@ func (s addressSet) add(pointer any) bool {
 	return true
 }
 
-// isObject reports whether v can become unreachable. Views belong to the node, so they cannot.
+// isObject reports whether v can become unreachable. Views and plain Go functions belong to the node, so they cannot.
 func isObject(v lua.LValue) bool {
 	switch v := v.(type) {
 	case *lua.LTable:
 		return !vm.IsView(v)
-	case *lua.LFunction, *lua.LUserData, *vm.Thread:
+	case *lua.LFunction:
+		return !v.IsG || len(v.Upvalues) > 0
+	case *lua.LUserData, *vm.Thread:
 		return true
 	}
 	return false
