@@ -2,12 +2,15 @@ package test
 
 import (
 	"encoding/xml"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -121,6 +124,18 @@ func TestRunnerHasAVirtualClock(t *testing.T) {
 		local now, time, clock = skynet.now(), skynet.time(), os.time()
 		skynet.sleep(7 * 8640000)
 		assert.are.same({ 7 * 8640000, 7 * 86400, 7 * 86400 }, { skynet.now() - now, skynet.time() - time, os.time() - clock })
+	end)`), 0, "1 passed, 0 failed")
+}
+
+func TestTheClockDoesNotJumpWhileASocketIsOpen(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { time.Sleep(100 * time.Millisecond) }))
+	defer server.Close()
+	requireTotals(t, runTests(t, `it("waits for a real server", function()
+		local hour = luanet.after(360000, function() error "the clock jumped" end)
+		assert.are.equal(200, (require("http.httpc").get("`+server.URL+`", "/")))
+		assert.is_true(hour:cancel())
+		skynet.sleep(360000)
 	end)`), 0, "1 passed, 0 failed")
 }
 
