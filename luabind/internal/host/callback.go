@@ -16,7 +16,6 @@ func (s *Service) dispatchSpecially(m *core.Message) {
 	}
 	if rare.callback == nil {
 		s.dispatch(m)
-		s.runReady()
 	} else {
 		s.dispatchThroughCallback(m)
 	}
@@ -40,7 +39,6 @@ func (s *Service) dispatchDeferred() {
 		m := rare.deferred[0]
 		rare.deferred = rare.deferred[1:]
 		s.dispatch(&m)
-		s.runReady()
 	}
 }
 

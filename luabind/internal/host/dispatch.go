@@ -12,24 +12,34 @@ import (
 	"luanet/luabind/internal/vm"
 )
 
+// dispatch runs the task that a message is for, and then those that have become ready.
 func (s *Service) dispatch(m *core.Message) {
-	switch m.Type() {
-	case core.TypeResponse:
-		s.dispatchResponse(m)
-	case core.TypeError:
-		s.dispatchError(m)
-	default:
-		s.dispatchRequest(m)
+	if t := s.route(m); t != nil && !s.settle(t, t.thread.Run()) {
+		s.forkAfterFault()
 	}
+	s.runReady()
 }
 
-func (s *Service) dispatchResponse(m *core.Message) {
+// route returns the task that a message is for, set to run, or nil. Its caller runs it: after a switch
+// of goroutines the processor mispredicts the return from each frame, so the fewer lie below, the better.
+func (s *Service) route(m *core.Message) *task {
+	switch m.Type() {
+	case core.TypeResponse:
+		return s.routeResponse(m)
+	case core.TypeError:
+		s.dispatchError(m)
+		return nil
+	}
+	return s.routeRequest(m)
+}
+
+func (s *Service) routeResponse(m *core.Message) *task {
 	t := s.sessions.find(m.Session)
 	if t == nil {
 		if !s.sessions.forget(m.Session) {
 			s.unknownResponse(m)
 		}
-		return
+		return nil
 	}
 	t.input.Payload, t.input.Size = m.Payload, m.Size()
 	if t.wait.kind == waitsForReply && t.wait.timer != nil {
@@ -40,14 +50,8 @@ func (s *Service) dispatchResponse(m *core.Message) {
 		}
 	}
 	s.endWait(t)
-	s.resumeFirst(t)
-}
-
-// resumeFirst runs the task that a message is for.
-func (s *Service) resumeFirst(t *task) {
-	if !s.resume(t) {
-		s.forkAfterFault()
-	}
+	s.prepare(t)
+	return t
 }
 
 func (s *Service) forkAfterFault() {
@@ -100,7 +104,7 @@ func (s *Service) failCalls(matches func(t *task) bool) {
 	}
 }
 
-func (s *Service) dispatchRequest(m *core.Message) {
+func (s *Service) routeRequest(m *core.Message) *task {
 	p := s.protocolOf(m.Type())
 	if p == nil {
 		if m.Type() == core.TypeTrace {
@@ -108,15 +112,15 @@ func (s *Service) dispatchRequest(m *core.Message) {
 		} else {
 			s.unknownRequest(m, lua.LNumber(m.Type()))
 		}
-		return
+		return nil
 	}
 	if p.intercept != nil && p.intercept(m) {
-		return
+		return nil
 	}
 	body := p.field("dispatch")
 	if body == lua.LNil {
 		s.unknownRequest(m, lua.LString(p.name))
-		return
+		return nil
 	}
 	t := s.newTask(body)
 	t.duty = duty{source: m.Source, session: m.Session, handler: true, open: true}
@@ -133,17 +137,15 @@ func (s *Service) dispatchRequest(m *core.Message) {
 		t.protocol, t.input = p, Reply{Payload: m.Payload, Size: m.Size()}
 		L.Push(startWithInput)
 	}
-	if !s.run(t) {
-		s.forkAfterFault()
-	}
+	s.running, s.polls.since = t, 0
+	return t
 }
 
 // startWithInput calls a task's body with its input: as a handler, or as the receiver of a reply.
 var startWithInput = vm.Operator("dispatch", func(L *lua.LState) int {
 	s := Of(L)
 	t := s.running
-	input := t.input
-	t.input = Reply{}
+	input := t.takeInput()
 	L.Push(t.body)
 	switch {
 	case t.duty.handler:

@@ -41,7 +41,7 @@ func openCodeCache(L *lua.LState) int {
 var skynetLibrary = &vm.Library{
 	Name: "skynet",
 	Functions: vm.Functions{
-		"send": skynetSend, "rawsend": skynetRawSend, "call": skynetCall, "rawcall": skynetRawCall, "redirect": skynetRedirect,
+		"send": skynetSend, "rawsend": skynetRawSend, "call": callFunction(false), "rawcall": skynetRawCall, "redirect": skynetRedirect,
 		"ret": skynetRet, "retpack": skynetRetPack, "response": skynetResponse, "ignoreret": skynetIgnoreRet,
 		"_add_protocol": coreAddProtocol, "context": skynetContext, "genid": skynetGenID, "term": skynetTerm, "dispatch_message": skynetDispatchMessage,
 		"dispatch_unknown_request":  swapFallback(func(r *rareState) *lua.LValue { return &r.unknownRequest }),
@@ -82,7 +82,7 @@ var coreLibrary = &vm.Library{Name: "core", Functions: vm.Functions{
 }}
 
 var luanetLibrary = &vm.Library{Name: "luanet", Functions: vm.Functions{
-	"call_within": luanetCallWithin, "interrupt": luanetInterrupt, "on_stop": luanetOnStop, "stop": luanetStop,
+	"call_within": callFunction(true), "interrupt": luanetInterrupt, "on_stop": luanetOnStop, "stop": luanetStop,
 }}
 
 var logLibrary = &vm.Library{Name: "log", Functions: vm.Functions{

@@ -22,6 +22,20 @@ func (n *Node) Observe(observer *Observer) { n.observer.Store(observer) }
 // Sample sets the node's sampler, or with nil removes it.
 func (n *Node) Sample(sampler *Sampler) { n.sampler.Store(sampler) }
 
+func (s *Service) dispatchObserved(m *core.Message) {
+	dispatch, observe := s.dispatch, s.node.observer.Load()
+	if s.intercepts {
+		dispatch = s.dispatchSpecially
+	}
+	if observe == nil {
+		dispatch(m)
+		return
+	}
+	began := time.Now()
+	dispatch(m)
+	(*observe)(s, m, time.Since(began))
+}
+
 func (s *Service) sample(L *lua.LState) {
 	if sampler := s.node.sampler.Load(); sampler != nil {
 		(*sampler)(s, L)

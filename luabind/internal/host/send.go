@@ -95,14 +95,20 @@ func (s *Service) request(L *lua.LState, t *task, to address, kind core.Type, pa
 	return true
 }
 
-// call reads an address at argument n, and names the command at n+2 if the call fails.
-func (s *Service) call(L *lua.LState, n int, kind core.Type, payload any, size int, deadline int64) Reply {
+// beginCall reads an address at argument n. Its caller then suspends, in its own frame for the
+// reason given at route, and calls endCall.
+func (s *Service) beginCall(L *lua.LState, n int, kind core.Type, payload any, size int, deadline int64) address {
 	vm.CheckSuspend(L)
 	to := s.checkAddress(L, n)
 	if !s.request(L, s.running, to, kind, payload, size, deadline) {
 		vm.Throw(lua.LString("call to invalid address " + describeAddress(L, vm.Arg(L, n))))
 	}
-	reply := s.suspend(L)
+	return to
+}
+
+// endCall names the command at argument n+2 if the call has failed.
+func (s *Service) endCall(L *lua.LState, n int, to address, deadline int64) Reply {
+	reply := s.running.takeInput()
 	if reply.timedOut || reply.Failure != nil {
 		s.raiseUnanswered(s.node.describe(to), vm.Arg(L, n+2), reply, deadline)
 	}
@@ -140,23 +146,22 @@ func (s *Service) defaultDeadline() int64 {
 	return int64((s.node.options.CallTimeout + core.Tick - 1) / core.Tick)
 }
 
-func (s *Service) callPacked(L *lua.LState, n int, deadline int64) int {
-	p := s.checkProtocol(L, n+1)
-	payload, size := s.packFor(L, p, n+2)
-	return s.unpackFor(L, p, s.call(L, n, p.id, payload, size, deadline))
-}
-
-func skynetCall(L *lua.LState) int {
-	s := Of(L)
-	return s.callPacked(L, 1, s.defaultDeadline())
-}
-
-func luanetCallWithin(L *lua.LState) int {
-	ticks := vm.CheckInteger(L, 1)
-	if ticks <= 0 {
-		vm.ArgError(L, 1, "the deadline must be at least 1 tick, got %d", ticks)
+// callFunction makes skynet.call, or with a deadline as its first argument luanet.call_within.
+func callFunction(takesDeadline bool) lua.LGFunction {
+	return func(L *lua.LState) int {
+		s := Of(L)
+		n, deadline := 1, s.defaultDeadline()
+		if takesDeadline {
+			if n, deadline = 2, vm.CheckInteger(L, 1); deadline <= 0 {
+				vm.ArgError(L, 1, "the deadline must be at least 1 tick, got %d", deadline)
+			}
+		}
+		p := s.checkProtocol(L, n+1)
+		payload, size := s.packFor(L, p, n+2)
+		to := s.beginCall(L, n, p.id, payload, size, deadline)
+		vm.Suspend(L)
+		return s.unpackFor(L, p, s.endCall(L, n, to, deadline))
 	}
-	return Of(L).callPacked(L, 2, ticks)
 }
 
 func skynetRawCall(L *lua.LState) int {
@@ -164,7 +169,9 @@ func skynetRawCall(L *lua.LState) int {
 	p := s.checkProtocol(L, 2)
 	payload, size := checkPayload(L, 3)
 	L.SetTop(2)
-	reply := s.call(L, 1, p.id, payload, size, s.defaultDeadline())
+	to := s.beginCall(L, 1, p.id, payload, size, s.defaultDeadline())
+	vm.Suspend(L)
+	reply := s.endCall(L, 1, to, s.defaultDeadline())
 	return pack.PushPair(L, reply.Payload, reply.Size)
 }
 

@@ -134,20 +134,13 @@ func (h *handler) Handle(w *core.Worker, m *core.Message) {
 	s.enter(w)
 	if do, isAction := m.Payload.(action); isAction {
 		do(s)
-	} else if observe := s.node.observer.Load(); observe != nil {
-		began := time.Now()
-		s.receive(m)
-		(*observe)(s, m, time.Since(began))
+	} else if s.intercepts || s.node.observer.Load() != nil {
+		s.dispatchObserved(m)
 	} else {
-		s.receive(m)
-	}
-}
-
-func (s *Service) receive(m *core.Message) {
-	if s.intercepts {
-		s.dispatchSpecially(m)
-	} else {
-		s.dispatch(m)
+		// This is dispatch, less one frame; see route.
+		if t := s.route(m); t != nil && !s.settle(t, t.thread.Run()) {
+			s.forkAfterFault()
+		}
 		s.runReady()
 	}
 }

@@ -106,12 +106,17 @@ func (s *Service) fork(body lua.LValue, args []lua.LValue) *task {
 
 // resume starts or continues a task that is on no queue, and returns false if it raised.
 func (s *Service) resume(t *task) bool {
+	s.prepare(t)
+	return s.settle(t, t.thread.Run())
+}
+
+func (s *Service) prepare(t *task) {
 	if t.thread.Status() == vm.Fresh {
 		s.pushBody(t)
 	} else if t.notes != nil {
 		s.trace(t, "resume")
 	}
-	return s.run(t)
+	s.running, s.polls.since = t, 0
 }
 
 func (s *Service) pushBody(t *task) {
@@ -127,9 +132,8 @@ func (s *Service) pushBody(t *task) {
 	}
 }
 
-func (s *Service) run(t *task) bool {
-	s.running, s.polls.since = t, 0
-	status := t.thread.Run()
+// settle follows a task's run, and returns false if it raised.
+func (s *Service) settle(t *task, status vm.Status) bool {
 	if status == vm.Suspended {
 		s.running = nil
 		return true

@@ -72,8 +72,11 @@ func (s *Service) cancelWait(t *task) {
 }
 
 func (s *Service) suspend(L *lua.LState) Reply {
-	t := s.running
 	vm.Suspend(L)
+	return s.running.takeInput()
+}
+
+func (t *task) takeInput() Reply {
 	input := t.input
 	t.input = Reply{}
 	return input
