@@ -70,6 +70,7 @@ type Config struct {
 	Watch bool `toml:"-"`
 
 	// A nil Stdin is empty, and a nil Stdout or Stderr is the process's.
+	// socket.stdin and socket.bind name descriptors, so they always use the process's.
 	Stdin          io.Reader `toml:"-"`
 	Stdout, Stderr io.Writer `toml:"-"`
 

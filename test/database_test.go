@@ -120,10 +120,11 @@ func TestRedisCluster(t *testing.T) {
 	t.Parallel()
 	var ports []string
 	var d *database
-	for range 2 {
+	for range 3 {
 		d = newRedis(t)
 		busPort := strconv.Itoa(freePort(t))
-		d.command = append(d.command, "--cluster-enabled", "yes", "--cluster-port", busPort)
+		d.command = append(d.command, "--cluster-enabled", "yes", "--cluster-port", busPort,
+			"--masterauth", "secret", "--repl-diskless-sync-delay", "0")
 		d.start()
 		ports = append(ports, d.port, busPort)
 	}

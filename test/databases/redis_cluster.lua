@@ -4,7 +4,7 @@ local t = require "support"
 local same, fails = t.same, t.fails
 
 t.main(function()
-	local low_port, _, high_port, high_bus = os.getenv "DB_NODES":match "(%d+) (%d+) (%d+) (%d+)"
+	local replica_port, low_port, low_bus, high_port, high_bus = os.getenv "DB_NODES":match "(%d+) %d+ (%d+) (%d+) (%d+) (%d+)"
 	local low, high = redis.connect { port = low_port, auth = "secret" }, redis.connect { port = high_port, auth = "secret" }
 	low:cluster("addslotsrange", 0, 8191)
 	high:cluster("addslotsrange", 8192, 16383)
@@ -40,8 +40,22 @@ t.main(function()
 	t.eventually(function() return heard[1] end)
 	same('{1={1="hello" 2="foo"}}', heard)
 
+	local replica = redis.connect { port = replica_port, auth = "secret" }
+	replica:cluster("meet", "127.0.0.1", low_port, low_bus)
+	replica:cluster("meet", "127.0.0.1", high_port, high_bus)
+	t.eventually(function() return pcall(replica.cluster, replica, "replicate", high_id) end)
+	t.eventually(function()
+		high:set("foo", "copied") -- a replica is listed only once a write has reached it
+		for _, range in ipairs(low:cluster "slots") do
+			if range[4] then return true end
+		end
+	end)
+	local reader = cluster.new({ host = "127.0.0.1", port = low_port }, { auth = "secret", read_slave = true })
+
 	t.server "stop"
 	fails("Connect to 127.0.0.1:" .. high_port, db.incr, db, "bar")
+	same('"2" "copied"', reader:get "bar", reader:get "foo")
+	fails("Connect to 127.0.0.1:" .. high_port, reader.incr, reader, "bar")
 	t.server "start"
 	t.eventually(healthy)
 	same("3", db:incr "bar")

@@ -33,13 +33,17 @@ setmetatable(Cluster, { __index = function(_, name)
 	return Cluster[name]
 end })
 
+---@param node redis.Node
+---@return string
+local function name_of(node) return node.host .. ":" .. node.port end
+
 ---@param self redis.Cluster
 ---@param pool table<string, table>
 ---@param node redis.Node
 ---@param open fun(options: redis.Options): table
 ---@return any # the node's entry in pool, which only one task opens
 local function pooled(self, pool, node, open)
-	local name = node.host .. ":" .. node.port
+	local name = name_of(node)
 	self.dialing[name] = self.dialing[name] or queue()
 	return pool[name] or self.dialing[name](function()
 		pool[name] = pool[name] or open(setmetatable({ host = node.host, port = node.port }, { __index = self.opt }))
@@ -199,15 +203,16 @@ function Cluster:call(command, ...)
 			node = { host = host ~= "" and host or node.host, port = assert(math.tointeger(tonumber(port))) }
 			prelude = kind == "ASK" and "asking" or nil
 		elseif tostring(problem):find "^Connect to " then
-			unreachable[node.host .. ":" .. node.port], self.stale = true, true
+			unreachable[name_of(node)], self.stale = problem, true
 			node, prelude = owner_of(self, slot), nil
-			if unreachable[node.host .. ":" .. node.port] and self.opt.read_slave and node.slaves[1] then
+			if unreachable[name_of(node)] and self.opt.read_slave and node.slaves[1] then
 				node, prelude = node.slaves[math.random(#node.slaves)], "readonly"
 			end
-			if unreachable[node.host .. ":" .. node.port] then error(problem, 2) end
 		else
 			error(problem, 2)
 		end
+		-- A replica sends a write back to its master, even to one that is down.
+		if unreachable[name_of(node)] then error(unreachable[name_of(node)], 2) end
 	end
 	error(("Too many Cluster redirections for %s (last error: %s)"):format(command, problem), 2)
 end
