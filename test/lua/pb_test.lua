@@ -114,3 +114,33 @@ do -- the low-level modules
 	same("8 1", view:leave():unpack "@d")
 	same("1 -1 1.5", conv.encode_sint32(-1), conv.decode_sint64(1), conv.decode_double(conv.encode_double(1.5)))
 end
+
+do -- files, and a reader with an older schema
+	pbio.dump("versions.proto", [[
+		syntax = "proto3";
+		message Newer { int32 first = 1; string text = 2; fixed64 wide = 3; fixed32 narrow = 4; int32 last = 9; }
+		message Older { int32 first = 1; int32 last = 9; }]])
+	local compiler = protoc.new()
+	compiler:addpath "."
+	pbio.dump("versions.pb", compiler:compilefile "versions.proto")
+	pb.clear()
+	same("true", (pb.loadfile "versions.pb"))
+	same("nil absent.pb: No such file or directory 2", pb.loadfile "absent.pb")
+	local older = pb.decode("Older", pb.encode("Newer", { first = 1, text = "x", wide = 3, narrow = 4, last = 5 }))
+	same("1 5 nil", older.first, older.last, older.text)
+	local names = {}
+	for name in pb.types() do names[#names + 1] = name end
+	table.sort(names)
+	same(".Newer .Older", table.unpack(names))
+	same("message 2", pb.typefmt "Older")
+	same("int32 5", pb.typefmt "i")
+end
+
+do -- moving about in slices and buffers
+	local view = slice.new "\3abc\1"
+	same("2 2 2 4", view:enter():level(), view:level(-1))
+	same("a", view:leave():unpack("*c", 2, 1))
+	same("c 5", view:unpack("+c@", 1, 1))
+	same("ell", view:reset("hello", 2, 4):result())
+	same("2 01 AB FF", #buffer.new("ab", "c"):reset "xy", pb.tohex(pb.fromhex "01 aB ff"))
+end

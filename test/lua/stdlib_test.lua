@@ -157,3 +157,29 @@ do -- locals
 	same("first nil", debug.getlocal(inspect, 1), debug.getlocal(inspect, 2))
 	fails("level out of range", debug.getlocal, 100, 1)
 end
+
+do -- temporary and default files
+	local scratch = io.tmpfile()
+	same("true 0 abc", scratch:write "abc":flush(), scratch:seek "set", scratch:read "a")
+	same("true file (closed)", scratch:close(), scratch)
+	local path = os.tmpname()
+	io.output(path)
+	same("true true true", io.write "1 2" == io.output(), io.flush(), io.close())
+	io.output(io.stdout)
+	io.input(path)
+	same("1 2", io.read("n", "n"))
+	io.input():close()
+	fails("default input file is closed", io.read)
+	io.input(io.stdin)
+	os.remove(path)
+	fails("cannot open file '" .. path .. "' (No such file or directory)", io.input, path)
+	fails("cannot open file '" .. path .. "' (No such file or directory)", io.lines, path)
+	same("nil cannot close standard file", io.close(io.stdout))
+end
+
+do -- the locale, the registry and active lines
+	same("C C nil", os.setlocale(), os.setlocale "C", os.setlocale "absent")
+	assert(debug.getregistry()._LOADED == package.loaded)
+	local active = debug.getinfo(load "local a = 1\n\nreturn a", "L").activelines
+	same("true nil true", active[1], active[2], active[3])
+end

@@ -113,6 +113,14 @@ func ioOpen(L *lua.LState) int {
 	return push(L, wrapFile(L, f))
 }
 
+func openOrRaise(L *lua.LState, path, mode string) *lua.LUserData {
+	f, err := openFile(L, path, mode)
+	if err != nil {
+		vm.Raise(L, "cannot open file '%s' (%s)", path, describeError(err))
+	}
+	return wrapFile(L, f)
+}
+
 func ioTmpFile(L *lua.LState) int {
 	handle, err := os.CreateTemp("", "lua_")
 	if err != nil {
@@ -137,11 +145,7 @@ func ioOutput(L *lua.LState) int { return redirect(L, &streamsOf(vm.RuntimeOf(L)
 
 func redirect(L *lua.LState, stream **lua.LUserData, mode string) int {
 	if path, ok := vm.ToString(vm.Arg(L, 1)); ok {
-		f, err := openFile(L, path, mode)
-		if err != nil {
-			vm.Raise(L, "cannot open file '%s' (%s)", path, describeError(err))
-		}
-		*stream = wrapFile(L, f)
+		*stream = openOrRaise(L, path, mode)
 	} else if vm.Arg(L, 1) != lua.LNil {
 		checkFile(L)
 		*stream = vm.Arg(L, 1).(*lua.LUserData)
@@ -155,12 +159,7 @@ func ioLines(L *lua.LState) int {
 		L.Replace(1, streamsOf(vm.RuntimeOf(L)).input)
 		return pushLines(L, false)
 	}
-	path := vm.CheckString(L, 1)
-	f, err := openFile(L, path, "r")
-	if err != nil {
-		vm.Raise(L, "%s: %s", path, describeError(err))
-	}
-	L.Replace(1, wrapFile(L, f))
+	L.Replace(1, openOrRaise(L, vm.CheckString(L, 1), "r"))
 	return pushLines(L, true) + vm.Return(L, lua.LNil, lua.LNil, vm.Arg(L, 1))
 }
 
@@ -204,10 +203,10 @@ func (f *file) writeArgs(first int) error {
 
 func ioFlush(L *lua.LState) int {
 	output := streamsOf(vm.RuntimeOf(L)).output
-	return pushOutcome(L, output, defaultFile(L, output, "output").flush())
+	return pushOutcome(L, lua.LTrue, defaultFile(L, output, "output").flush())
 }
 
-func fileFlush(L *lua.LState) int { return pushOutcome(L, vm.Arg(L, 1), checkFile(L).flush()) }
+func fileFlush(L *lua.LState) int { return pushOutcome(L, lua.LTrue, checkFile(L).flush()) }
 
 func fileSeek(L *lua.LState) int {
 	f, whence := checkFile(L), io.SeekCurrent
