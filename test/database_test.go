@@ -120,7 +120,7 @@ func TestRedisCluster(t *testing.T) {
 	t.Parallel()
 	var ports []string
 	var d *database
-	for range 3 {
+	for range 4 {
 		d = newRedis(t)
 		busPort := strconv.Itoa(freePort(t))
 		d.command = append(d.command, "--cluster-enabled", "yes", "--cluster-port", busPort,

@@ -4,7 +4,8 @@ local t = require "support"
 local same, fails = t.same, t.fails
 
 t.main(function()
-	local replica_port, low_port, low_bus, high_port, high_bus = os.getenv "DB_NODES":match "(%d+) %d+ (%d+) (%d+) (%d+) (%d+)"
+	local replica_port, doomed_port, low_port, low_bus, high_port, high_bus =
+		os.getenv "DB_NODES":match "(%d+) %d+ (%d+) %d+ (%d+) (%d+) (%d+) (%d+)"
 	local low, high = redis.connect { port = low_port, auth = "secret" }, redis.connect { port = high_port, auth = "secret" }
 	low:cluster("addslotsrange", 0, 8191)
 	high:cluster("addslotsrange", 8192, 16383)
@@ -40,21 +41,25 @@ t.main(function()
 	t.eventually(function() return heard[1] end)
 	same('{1={1="hello" 2="foo"}}', heard)
 
-	local replica = redis.connect { port = replica_port, auth = "secret" }
-	replica:cluster("meet", "127.0.0.1", low_port, low_bus)
-	replica:cluster("meet", "127.0.0.1", high_port, high_bus)
-	t.eventually(function() return pcall(replica.cluster, replica, "replicate", high_id) end)
+	local doomed = redis.connect { port = doomed_port, auth = "secret" }
+	for _, replica in ipairs { redis.connect { port = replica_port, auth = "secret" }, doomed } do
+		replica:cluster("meet", "127.0.0.1", low_port, low_bus)
+		replica:cluster("meet", "127.0.0.1", high_port, high_bus)
+		t.eventually(function() return pcall(replica.cluster, replica, "replicate", high_id) end)
+	end
 	t.eventually(function()
 		high:set("foo", "copied") -- a replica is listed only once a write has reached it
 		for _, range in ipairs(low:cluster "slots") do
-			if range[4] then return true end
+			if range[5] then return true end
 		end
 	end)
 	local reader = cluster.new({ host = "127.0.0.1", port = low_port }, { auth = "secret", read_slave = true })
 
+	pcall(doomed.shutdown, doomed, "nosave")
+	t.eventually(function() return not pcall(redis.connect, { port = doomed_port, auth = "secret" }) end)
 	t.server "stop"
 	fails("Connect to 127.0.0.1:" .. high_port, db.incr, db, "bar")
-	same('"2" "copied"', reader:get "bar", reader:get "foo")
+	for _ = 1, 10 do same('"2" "copied"', reader:get "bar", reader:get "foo") end
 	fails("Connect to 127.0.0.1:" .. high_port, reader.incr, reader, "bar")
 	t.server "start"
 	t.eventually(healthy)

@@ -33,7 +33,7 @@ setmetatable(Cluster, { __index = function(_, name)
 	return Cluster[name]
 end })
 
----@param node redis.Node
+---@param node redis.Node|redis.Options
 ---@return string
 local function name_of(node) return node.host .. ":" .. node.port end
 
@@ -107,6 +107,17 @@ local function owner_of(self, slot)
 	return self.slots[slot] or error(("CLUSTERDOWN no node serves the slot %d"):format(slot), 0)
 end
 
+---@param master redis.Node
+---@param unreachable table<string, any> by name
+---@return redis.Node?
+local function pick_replica(master, unreachable)
+	local left = {}
+	for _, replica in ipairs(master.slaves) do
+		if not unreachable[name_of(replica)] then left[#left + 1] = replica end
+	end
+	return left[1] and left[math.random(#left)]
+end
+
 ---@param slot integer
 ---@return redis.Connection
 function Cluster:get_connection_by_slot(slot) return self:get_connection(owner_of(self, slot)) end
@@ -118,7 +129,7 @@ local function log_fault(problem) skynet.error(debug.traceback(problem)) end
 ---@param options redis.Options
 ---@return redis.Watch
 local function start_watch(self, options)
-	local watch, name = redis.watch(options), options.host .. ":" .. options.port
+	local watch, name = redis.watch(options), name_of(options)
 	local watches = self.watches
 	skynet.fork(function()
 		while watches[name] == watch do
@@ -205,9 +216,8 @@ function Cluster:call(command, ...)
 		elseif tostring(problem):find "^Connect to " then
 			unreachable[name_of(node)], self.stale = problem, true
 			node, prelude = owner_of(self, slot), nil
-			if unreachable[name_of(node)] and self.opt.read_slave and node.slaves[1] then
-				node, prelude = node.slaves[math.random(#node.slaves)], "readonly"
-			end
+			local replica = self.opt.read_slave and unreachable[name_of(node)] and pick_replica(node, unreachable)
+			if replica then node, prelude = replica, "readonly" end
 		else
 			error(problem, 2)
 		end
