@@ -7,7 +7,7 @@ files["**/*_test.lua"] = { std = "+busted" }
 -- Declarations have no bodies.
 files["lualib/types"] = { unused_args = false }
 -- These programs probe the compiler with code that is odd on purpose.
-files["luabind/internal/compiler/testdata"] = { ignore = { "213", "233", "311", "314", "511" } }
+files["luabind/internal/lua/compiler/testdata"] = { ignore = { "213", "233", "311", "314", "511" } }
 -- A workload holds values only to keep them alive.
 files["test/bench/tables.lua"] = { ignore = { "311" } }
 files["lualib/types/globals.lua"] = { ignore = { "111", "121", "122", "142" } }

@@ -9,7 +9,7 @@ import (
 
 	"luanet/core"
 	"luanet/luabind/internal/host"
-	"luanet/luabind/internal/pack"
+	"luanet/luabind/internal/host/pack"
 )
 
 // ErrStopped is returned by a call that the end of the node has cut short.

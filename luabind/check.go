@@ -3,11 +3,11 @@ package luabind
 import (
 	"fmt"
 
-	"luanet/luabind/internal/compiler"
-	"luanet/luabind/internal/differences"
-	"luanet/luabind/internal/stdlib"
-	"luanet/luabind/internal/syntax"
-	"luanet/luabind/internal/testrun"
+	"luanet/luabind/internal/lua/compiler"
+	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/syntax"
+	"luanet/luabind/internal/tool/check"
+	"luanet/luabind/internal/tool/testrun"
 )
 
 // A Finding is an error in a Lua file, or a place where it meets a difference from Lua 5.4.
@@ -32,7 +32,7 @@ func Check(paths []string) (files int, findings []Finding, err error) {
 	return len(found), findings, err
 }
 
-func checkFile(path string) ([]differences.Warning, error) {
+func checkFile(path string) ([]check.Warning, error) {
 	source, err := stdlib.ReadChunk(path)
 	if err != nil {
 		return nil, err
@@ -44,5 +44,5 @@ func checkFile(path string) ([]differences.Warning, error) {
 	if _, err := compiler.CompileTree(chunk); err != nil {
 		return nil, err
 	}
-	return differences.Find(chunk), nil
+	return check.Find(chunk), nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"luanet/core/cluster"
 	"luanet/luabind/internal/host"
-	"luanet/luabind/internal/remote"
+	clustermodule "luanet/luabind/internal/module/cluster"
 )
 
 // Shorter times would take a busy peer for a dead one. etcd itself grants no shorter lease.
@@ -65,7 +65,7 @@ func (c *Config) joinCluster(node *host.Node) error {
 	if err != nil {
 		return err
 	}
-	return remote.Start(node, settings)
+	return clustermodule.Start(node, settings)
 }
 
 // checkMaster refuses a slave of skynet's master process, which would otherwise run alone and miss its peers.
@@ -115,7 +115,7 @@ func (c *ClusterConfig) check() error {
 	return nil
 }
 
-func (c *ClusterConfig) settings() (s remote.Settings, err error) {
+func (c *ClusterConfig) settings() (s clustermodule.Settings, err error) {
 	if err := c.check(); err != nil {
 		return s, err
 	}

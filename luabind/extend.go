@@ -10,8 +10,8 @@ import (
 
 	"luanet/core"
 	"luanet/luabind/internal/host"
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // A Func is a Go function that Lua code calls. An error or a panic raises in the caller.

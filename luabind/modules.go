@@ -3,25 +3,25 @@ package luabind
 import (
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/admin"
-	"luanet/luabind/internal/bson"
-	"luanet/luabind/internal/cjson"
-	"luanet/luabind/internal/crypt"
-	"luanet/luabind/internal/db/mongo"
-	"luanet/luabind/internal/db/mysql"
-	"luanet/luabind/internal/db/redis"
-	"luanet/luabind/internal/dns"
 	"luanet/luabind/internal/host"
-	"luanet/luabind/internal/lfs"
-	"luanet/luabind/internal/lpeg"
-	"luanet/luabind/internal/ltls"
-	"luanet/luabind/internal/network"
-	"luanet/luabind/internal/pb"
-	"luanet/luabind/internal/remote"
-	"luanet/luabind/internal/shared"
-	"luanet/luabind/internal/sproto"
-	"luanet/luabind/internal/usage"
-	"luanet/luabind/internal/web"
+	"luanet/luabind/internal/module/bson"
+	"luanet/luabind/internal/module/cjson"
+	"luanet/luabind/internal/module/cluster"
+	"luanet/luabind/internal/module/crypt"
+	"luanet/luabind/internal/module/db/mongo"
+	"luanet/luabind/internal/module/db/mysql"
+	"luanet/luabind/internal/module/db/redis"
+	"luanet/luabind/internal/module/dns"
+	"luanet/luabind/internal/module/http"
+	"luanet/luabind/internal/module/lfs"
+	"luanet/luabind/internal/module/lpeg"
+	"luanet/luabind/internal/module/ltls"
+	"luanet/luabind/internal/module/pb"
+	"luanet/luabind/internal/module/shared"
+	"luanet/luabind/internal/module/socket"
+	"luanet/luabind/internal/module/sproto"
+	"luanet/luabind/internal/module/usage"
+	"luanet/luabind/internal/tool/admin"
 )
 
 // nativeModules returns the modules that are written in Go, by the names that require takes.
@@ -41,8 +41,8 @@ func nativeModules() map[string]lua.LGFunction {
 		"bson":                bson.Open,
 		"cjson":               cjson.Open,
 		"cjson.safe":          cjson.OpenSafe,
-		"cluster.core":        remote.Open,
-		"http.core":           web.Open,
+		"cluster.core":        cluster.Open,
+		"http.core":           http.Open,
 		"luanet.inspect":      admin.OpenInspect,
 		"lfs":                 lfs.Open,
 		"lpeg":                lpeg.Open,
@@ -57,9 +57,9 @@ func nativeModules() map[string]lua.LGFunction {
 		"skynet.crypt":        crypt.Open,
 		"ltls.c":              host.Opener(ltls.Library),
 		"skynet.dns.core":     host.Opener(dns.Library),
-		"skynet.netpack":      host.Opener(network.Netpack),
-		"skynet.socket.base":  host.Opener(network.Socket),
-		"skynet.socketdriver": host.Opener(network.Driver),
+		"skynet.netpack":      host.Opener(socket.Netpack),
+		"skynet.socket.base":  host.Opener(socket.Socket),
+		"skynet.socketdriver": host.Opener(socket.Driver),
 		"sproto.core":         perNode((*sproto.Slots).Open),
 	}
 }

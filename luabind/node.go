@@ -18,12 +18,12 @@ import (
 	"time"
 
 	"luanet/core"
-	"luanet/luabind/internal/admin"
 	"luanet/luabind/internal/host"
-	"luanet/luabind/internal/logging"
-	"luanet/luabind/internal/network"
-	"luanet/luabind/internal/profiler"
-	"luanet/luabind/internal/reload"
+	"luanet/luabind/internal/host/logging"
+	"luanet/luabind/internal/module/socket"
+	"luanet/luabind/internal/tool/admin"
+	"luanet/luabind/internal/tool/profiler"
+	"luanet/luabind/internal/tool/reload"
 	"luanet/lualib"
 	"luanet/service"
 )
@@ -107,7 +107,7 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 		Log: log, LogLevel: c.LogLevel, Stdin: c.Stdin, Stdout: stdout, Stderr: stderr,
 		CallTimeout: time.Duration(c.CallTimeout), HandlerLimit: time.Duration(c.HandlerLimit),
 		StopTimeout: time.Duration(c.StopTimeout), MemoryLimit: int64(c.MemoryLimit),
-		Settings: []any{network.Settings{WriteLimit: int(c.WriteLimit)}},
+		Settings: []any{socket.Settings{WriteLimit: int(c.WriteLimit)}},
 	}
 	for name, module := range c.Modules {
 		options.Modules[name] = module.opener(name)
@@ -132,4 +132,4 @@ func (n *Node) Done() <-chan struct{} { return n.host.Done() }
 func (n *Node) Wait() (status int, err error) { return n.host.Wait() }
 
 // Population counts the node's services and open sockets.
-func (n *Node) Population() int { return n.host.Core.Population() + network.Counts(n.host).Open }
+func (n *Node) Population() int { return n.host.Core.Population() + socket.Counts(n.host).Open }

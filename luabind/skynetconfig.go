@@ -11,8 +11,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/stdlib"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // maxIncludeDepth ends a file that includes itself.

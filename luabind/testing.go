@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"luanet/luabind/internal/host"
-	"luanet/luabind/internal/testrun"
-	"luanet/luabind/internal/watch"
+	"luanet/luabind/internal/tool/testrun"
+	"luanet/luabind/internal/tool/watch"
 )
 
 const defaultTestTimeout = 10 * time.Second

@@ -8,8 +8,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // How values pass between Go and Lua. The package's comment has the rules.

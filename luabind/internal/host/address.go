@@ -7,7 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // An address is a handle or a global name. The zero address is no service.

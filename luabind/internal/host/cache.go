@@ -2,8 +2,8 @@ package host
 
 import (
 	"luanet/core"
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // maxSpares covers a large burst of timers or sends, at about 1 MB a worker.

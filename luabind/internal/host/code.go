@@ -8,8 +8,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/stdlib"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // builtInPrefix begins the path of a file that is embedded in the binary.

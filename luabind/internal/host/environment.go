@@ -3,7 +3,7 @@ package host
 import (
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // What Lua code can read about its node: settings and clocks.

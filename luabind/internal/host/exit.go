@@ -7,8 +7,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/sweep"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/sweep"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // These end the running task of a service that is ending, and are not faults.

@@ -8,7 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // These keep an error from growing without end as it travels back along a chain of calls.

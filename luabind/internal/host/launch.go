@@ -11,10 +11,10 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/stdlib"
-	"luanet/luabind/internal/sweep"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/sweep"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // systemServices do not keep a node running, and are the last to stop.

@@ -6,8 +6,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/sweep"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/sweep"
+	"luanet/luabind/internal/lua/vm"
 )
 
 const (

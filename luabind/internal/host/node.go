@@ -21,9 +21,9 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/logging"
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/stdlib"
+	"luanet/luabind/internal/host/logging"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/stdlib"
 )
 
 // DefaultStopTimeout is how long an orderly stop may take, unless Options says otherwise.

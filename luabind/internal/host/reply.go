@@ -4,8 +4,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // takeDuty uses up the running task's duty to reply.

@@ -3,8 +3,8 @@ package host
 import (
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/stdlib"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/vm"
 )
 
 type moduleState struct {

@@ -7,7 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // The functions by which Lua code starts, suspends and ends tasks.

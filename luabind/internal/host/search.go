@@ -8,8 +8,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/stdlib"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // A project's own file wins over a built-in one, and that over a copy in skynet's tree.

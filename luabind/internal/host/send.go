@@ -8,8 +8,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // send returns false if there is no such service, and raises if the message is refused.

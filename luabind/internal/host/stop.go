@@ -6,7 +6,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // maxBusyReported keeps the report of a stop that failed short.

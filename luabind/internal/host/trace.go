@@ -7,8 +7,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
-	"luanet/luabind/internal/pack"
-	"luanet/luabind/internal/vm"
+	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // traceState serves skynet.trace, which logs each step of a request across services.

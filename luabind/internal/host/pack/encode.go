@@ -1,0 +1,207 @@
+package pack
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/lua/vm"
+)
+
+const pollEveryTables = 1024
+
+type encoder struct {
+	L        *lua.LState // nil for values that have been through Snapshot, and so cannot fail
+	pointers *Pointers   // nil for bytes that leave the node
+	// local is set when such bytes would need a pointer.
+	local  bool
+	out    []byte
+	tables int
+}
+
+// Encode returns the bytes of values, which the caller keeps on its stack.
+func Encode(L *lua.LState, values []lua.LValue) string {
+	return encode(L, values, pointersOf(L))
+}
+
+// EncodeForExport is Encode for another node. It raises for a light userdata other than a null.
+func EncodeForExport(L *lua.LState, values []lua.LValue) string { return encode(L, values, nil) }
+
+func encode(L *lua.LState, values []lua.LValue, pointers *Pointers) string {
+	e := encoder{L: L, pointers: pointers, out: make([]byte, 0, 64)}
+	// A __pairs function may move the stack that values points into.
+	for _, value := range slices.Clone(values) {
+		e.value(value, 0)
+	}
+	if e.checkSize(0); e.local {
+		vm.Raise(L, "the message holds a pointer, which means nothing on another node")
+	}
+	vm.Charge(L, len(e.out))
+	return vm.Bytes(e.out)
+}
+
+func (e *encoder) head(kind, cookie int) { e.out = append(e.out, byte(kind|cookie<<cookieShift)) }
+
+func (e *encoder) checkSize(more int) {
+	if len(e.out)+more > MaxSize {
+		vm.Raise(e.L, "serialize can't pack a message larger than %d MiB", MaxSize>>20)
+	}
+}
+
+func (e *encoder) value(v lua.LValue, depth int) {
+	if depth > MaxDepth {
+		vm.Raise(e.L, "serialize can't pack too depth table: more than %d levels, or a table that contains itself", MaxDepth)
+	}
+	switch v := v.(type) {
+	case *lua.LNilType:
+		e.head(kindNil, 0)
+	case lua.LBool:
+		if v {
+			e.head(kindBoolean, 1)
+		} else {
+			e.head(kindBoolean, 0)
+		}
+	case lua.LNumber:
+		if i, whole := vm.AsInteger(v); whole {
+			e.integer(i)
+		} else {
+			e.head(kindNumber, numberFloat)
+			e.out = binary.LittleEndian.AppendUint64(e.out, math.Float64bits(float64(v)))
+		}
+	case vm.Int:
+		e.integer(int64(v))
+	case lua.LString:
+		e.text(string(v))
+	case *vm.Light:
+		e.pointer(v)
+	case *lua.LTable:
+		e.table(v, depth+1)
+	default:
+		vm.Raise(e.L, "Unsupport type %s to serialize", vm.TypeName(v))
+	}
+}
+
+func (e *encoder) pointer(light *vm.Light) {
+	var id uint64
+	if e.pointers != nil {
+		id = e.pointers.lend(light)
+	} else if light.Value != nil {
+		e.local = true
+	}
+	e.head(kindPointer, 0)
+	e.out = binary.LittleEndian.AppendUint64(e.out, id)
+}
+
+func (e *encoder) integer(i int64) {
+	switch {
+	case i == 0:
+		e.head(kindNumber, numberZero)
+	case i != int64(int32(i)):
+		e.head(kindNumber, numberInt64)
+		e.out = binary.LittleEndian.AppendUint64(e.out, uint64(i))
+	case i < 0 || i > math.MaxUint16:
+		e.head(kindNumber, numberInt32)
+		e.out = binary.LittleEndian.AppendUint32(e.out, uint32(i))
+	case i > math.MaxUint8:
+		e.head(kindNumber, numberUint16)
+		e.out = binary.LittleEndian.AppendUint16(e.out, uint16(i))
+	default:
+		e.head(kindNumber, numberUint8)
+		e.out = append(e.out, byte(i))
+	}
+}
+
+func (e *encoder) text(s string) {
+	e.checkSize(len(s))
+	switch {
+	case len(s) <= maxCookie:
+		e.head(kindShortString, len(s))
+	case len(s) <= math.MaxUint16:
+		e.head(kindLongString, 2)
+		e.out = binary.LittleEndian.AppendUint16(e.out, uint16(len(s)))
+	default:
+		e.head(kindLongString, 4)
+		e.out = binary.LittleEndian.AppendUint32(e.out, uint32(len(s)))
+	}
+	e.out = append(e.out, s...)
+}
+
+func (e *encoder) table(t *lua.LTable, depth int) {
+	e.checkSize(0)
+	if e.tables++; e.tables%pollEveryTables == 0 && e.L != nil {
+		vm.Poll(e.L)
+	}
+	if lister := pairsHandler(t); lister != lua.LNil {
+		e.listed(t, lister, depth)
+		return
+	}
+	length := listLength(t)
+	e.head(kindTable, min(length, maxCookie))
+	if length >= maxCookie {
+		e.integer(int64(length))
+	}
+	for i := range int64(length) {
+		e.value(vm.GetInt(t, i+1), depth)
+	}
+	array := vm.Array(t)
+	for i := length; i < len(array); i++ {
+		if array[i] != lua.LNil {
+			e.integer(int64(i + 1))
+			e.value(array[i], depth)
+		}
+	}
+	vm.ForEachHashed(t, func(key, value lua.LValue) {
+		if i, whole := vm.AsInteger(key); !whole || i < 1 || i > int64(length) {
+			e.value(key, depth)
+			e.value(value, depth)
+		}
+	})
+	e.head(kindNil, 0)
+}
+
+// listLength is the table's border, unless that would send mostly holes.
+func listLength(t *lua.LTable) int {
+	length, holes := vm.RawLen(t), 0
+	array := vm.Array(t)
+	for _, item := range array {
+		if item == lua.LNil {
+			holes++
+		}
+	}
+	if 2*holes > length {
+		return slices.Index(array, lua.LNil)
+	}
+	return length
+}
+
+func pairsHandler(t *lua.LTable) lua.LValue {
+	if mt := vm.TableMetatable(t); mt != nil {
+		return vm.GetString(mt, "__pairs")
+	}
+	return lua.LNil
+}
+
+// listed packs what a __pairs metamethod yields.
+func (e *encoder) listed(t *lua.LTable, lister lua.LValue, depth int) {
+	L, base := e.L, e.L.GetTop()
+	e.head(kindTable, 0)
+	vm.Return(L, lister, t)
+	vm.Call(L, 1, 3)
+	for {
+		vm.Return(L, L.Get(base+1), L.Get(base+2), L.Get(base+3))
+		vm.Call(L, 2, 2)
+		key := L.Get(base + 4)
+		if key == lua.LNil {
+			break
+		}
+		e.checkSize(0)
+		e.value(key, depth)
+		e.value(L.Get(base+5), depth)
+		L.Replace(base+3, key)
+		L.SetTop(base + 3)
+	}
+	L.SetTop(base)
+	e.head(kindNil, 0)
+}

@@ -1,0 +1,182 @@
+package compiler
+
+import (
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/lua/syntax"
+)
+
+func (f *function) block(b *syntax.Block) {
+	depth := len(f.scope)
+	f.statements(b)
+	f.endScope(depth)
+}
+
+// statements compiles a block and leaves its variables in scope.
+func (f *function) statements(b *syntax.Block) {
+	for _, s := range b.Stats {
+		f.relay()
+		f.line = s.Where().Line
+		if f.probes != nil {
+			f.probedStatement(s)
+		} else {
+			f.statement(s)
+		}
+		f.release(len(f.scope))
+		f.line = s.Where().EndLine // what follows must not count as a line inside the statement
+	}
+	for _, s := range b.Stats {
+		if s, ok := s.(*syntax.Label); ok {
+			f.labelOf(s).open = false
+		}
+	}
+}
+
+func (f *function) statement(s syntax.Stat) {
+	switch s := s.(type) {
+	case *syntax.Declare:
+		f.declaration(s)
+	case *syntax.LocalFunction:
+		f.registers[s.Name] = f.reserve(1)
+		f.closure(s.Function, f.free-1)
+		f.declare(s.Name)
+	case *syntax.FunctionStat:
+		f.assignOne(f.target(s.Target), s.Function, s.Line)
+	case *syntax.Assign:
+		f.assign(s)
+	case *syntax.CallStat:
+		f.call(s.Call, lua.OP_CALL, 0)
+	case *syntax.Do:
+		f.block(s.Body)
+	case *syntax.If:
+		f.ifStat(s)
+	case *syntax.While:
+		f.whileLoop(s)
+	case *syntax.Repeat:
+		f.repeatLoop(s)
+	case *syntax.NumericFor:
+		f.numericFor(s)
+	case *syntax.GenericFor:
+		f.genericFor(s)
+	case *syntax.Return:
+		f.returnStat(s)
+	case *syntax.Break, *syntax.Goto:
+		to, depth := f.destination(s)
+		f.leave(depth)
+		f.jump(to)
+	case *syntax.Label:
+		f.endScope(f.depthAt(s))
+		f.bindOpen(f.labelOf(s))
+	}
+}
+
+func (f *function) declaration(s *syntax.Declare) {
+	names, values := s.Names, s.Values
+	// Like Lua, give no register to a last name that is a constant.
+	if last := len(names) - 1; len(values) == len(names) && names[last].Attribute == syntax.Const {
+		if value := f.fold(values[last]); value != nil {
+			for _, e := range values[:last] {
+				f.push(e)
+			}
+			f.declare(names[:last]...)
+			f.unit.constants[names[last]] = value
+			f.depths[names[last]] = len(f.scope)
+			return
+		}
+	}
+	f.pushList(values, len(names))
+	f.declare(names...)
+}
+
+func (f *function) ifStat(s *syntax.If) {
+	var done label
+	for i, clause := range s.Clauses {
+		if to := f.plainJump(clause.Body, clause.Cond); to != nil {
+			f.branch(clause.Cond, true, to)
+			continue
+		}
+		var next label
+		f.branch(clause.Cond, false, &next)
+		f.block(clause.Body)
+		if (i < len(s.Clauses)-1 || s.Else != nil) && !endsInJump(clause.Body) {
+			f.jump(&done)
+		}
+		f.bind(&next)
+	}
+	if s.Else != nil {
+		f.block(s.Else)
+	}
+	f.bind(&done)
+}
+
+// plainJump returns the target of a block that is only a break or goto with nothing to close. The
+// jump must share the line of its condition, or line hooks would miss it.
+func (f *function) plainJump(b *syntax.Block, cond syntax.Expr) *label {
+	if len(b.Stats) != 1 || b.Line != cond.Where().EndLine {
+		return nil
+	}
+	to, depth := f.destination(b.Stats[0])
+	if to == nil || f.mustClose(depth) {
+		return nil
+	}
+	return to
+}
+
+// destination returns where a break or goto leads, and how many variables are in scope there.
+func (f *function) destination(s syntax.Stat) (*label, int) {
+	switch s := s.(type) {
+	case *syntax.Break:
+		return &f.loop.exit, f.loop.depth
+	case *syntax.Goto:
+		return f.labelOf(s.Label), f.depthAt(s.Label)
+	}
+	return nil, 0
+}
+
+func (f *function) labelOf(s *syntax.Label) *label {
+	if f.gotoLabels[s] == nil {
+		f.gotoLabels[s] = &label{}
+	}
+	return f.gotoLabels[s]
+}
+
+func endsInJump(b *syntax.Block) bool {
+	if len(b.Stats) == 0 {
+		return false
+	}
+	switch b.Stats[len(b.Stats)-1].(type) {
+	case *syntax.Return, *syntax.Break, *syntax.Goto:
+		return true
+	}
+	return false
+}
+
+func (f *function) returnStat(s *syntax.Return) {
+	closing := slices.ContainsFunc(f.scope, variable.isToClose)
+	if len(s.Values) == 1 && !closing {
+		if call, ok := s.Values[0].(*syntax.Call); ok {
+			f.call(call, lua.OP_TAILCALL, allValues)
+			return
+		}
+		if register, ok := f.localRegister(s.Values[0]); ok {
+			f.emit(lua.OP_RETURN, register, 2, 0)
+			return
+		}
+	}
+	base := f.free
+	if closing && len(s.Values) > 0 && isMulti(s.Values[len(s.Values)-1]) {
+		// No call can be placed above an unknown number of values, so they pass through it.
+		f.pushCloser(0)
+		f.pushList(s.Values, allValues)
+		f.line = s.EndLine
+		f.emit(lua.OP_CALL, base, allValues+1, allValues+1)
+		f.emit(lua.OP_RETURN, base, allValues+1, 0)
+		return
+	}
+	count := f.pushList(s.Values, allValues)
+	f.line = s.EndLine
+	f.closeVariables(0)
+	f.emit(lua.OP_RETURN, base, count+1, 0)
+}

@@ -1,0 +1,171 @@
+package stdlib
+
+import (
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/lua/stdlib/strpack"
+	"luanet/luabind/internal/lua/vm"
+)
+
+var stringLibrary = &vm.Library{Name: "string", Functions: vm.Functions{
+	"byte": stringByte, "char": stringChar, "dump": stringDump, "find": stringFind, "format": stringFormat,
+	"gmatch": stringGmatch, "gsub": stringGsub, "len": stringLen, "lower": stringLower, "match": stringMatch,
+	"pack": strpack.Pack, "packsize": strpack.Size, "rep": stringRep, "reverse": stringReverse, "sub": stringSub,
+	"unpack": strpack.Unpack, "upper": stringUpper,
+}}
+
+var stringMetatable = func() *vm.Library {
+	handlers := map[string]lua.LValue{}
+	for op := vm.Add; op <= vm.IDiv; op++ {
+		handlers[op.Event()] = op.Function()
+	}
+	return &vm.Library{Constants: withFields(handlers, "__index")}
+}()
+
+const spaces = " \t\n\v\f\r"
+
+var emptyString lua.LValue = lua.LString("")
+
+// oneByteStrings spares a loop over characters its allocations.
+var oneByteStrings = func() (values [256]lua.LValue) {
+	for c := range values {
+		values[c] = lua.LString([]byte{byte(c)})
+	}
+	return values
+}()
+
+// shortString is the size up to which any part of a string may keep all of it alive.
+const shortString = 128
+
+// substring shares the bytes of text, unless that would let a small part, such as
+// a name cut from a packet, hold on to much more.
+func substring(L *lua.LState, text string, start, end int) lua.LValue {
+	switch size := end - start; {
+	case size <= 0:
+		return emptyString
+	case size == 1:
+		return oneByteStrings[text[start]]
+	case len(text) > shortString && size < len(text)/2:
+		vm.Charge(L, size)
+		return lua.LString(strings.Clone(text[start:end]))
+	}
+	return lua.LString(text[start:end])
+}
+
+// startOffset turns a Lua position into an offset, which is one past length if the position is further out.
+func startOffset(position int64, length int) int {
+	if position < 0 {
+		return int(max(int64(length)+position, 0))
+	}
+	return int(min(max(position-1, 0), int64(length)+1))
+}
+
+// endOffset turns the Lua position of a last byte into the offset after it.
+func endOffset(position int64, length int) int {
+	if position < 0 {
+		return int(max(int64(length)+position+1, 0))
+	}
+	return int(min(position, int64(length)))
+}
+
+func stringLen(L *lua.LState) int { return pushCount(L, len(vm.CheckString(L, 1))) }
+
+func stringSub(L *lua.LState) int {
+	text := vm.CheckString(L, 1)
+	start, end := startOffset(vm.CheckInteger(L, 2), len(text)), endOffset(optInteger(L, 3, -1), len(text))
+	return push(L, substring(L, text, start, end))
+}
+
+func stringByte(L *lua.LState) int {
+	text, first := vm.CheckString(L, 1), optInteger(L, 2, 1)
+	start, end := startOffset(first, len(text)), endOffset(optInteger(L, 3, first), len(text))
+	if end-start > 1 && !vm.Reserve(L, end-start) {
+		vm.Raise(L, "string slice too long")
+	}
+	for at := start; at < end; at++ {
+		L.Push(vm.Integer(int64(text[at])))
+	}
+	return max(end-start, 0)
+}
+
+func checkByte(L *lua.LState, n int) byte {
+	code := vm.CheckInteger(L, n)
+	if uint64(code) > 0xff {
+		vm.ArgError(L, n, "value out of range")
+	}
+	return byte(code)
+}
+
+func stringChar(L *lua.LState) int {
+	if L.GetTop() == 1 {
+		return push(L, oneByteStrings[checkByte(L, 1)])
+	}
+	text := make([]byte, L.GetTop())
+	for i := range text {
+		text[i] = checkByte(L, i+1)
+	}
+	return pushBuilt(L, vm.Bytes(text))
+}
+
+func toLower(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
+}
+
+func toUpper(c byte) byte {
+	if 'a' <= c && c <= 'z' {
+		return c - ('a' - 'A')
+	}
+	return c
+}
+
+func stringLower(L *lua.LState) int { return changeCase(L, 'A') }
+func stringUpper(L *lua.LState) int { return changeCase(L, 'a') }
+
+// changeCase gives the other case to the letters of the alphabet that starts at first.
+func changeCase(L *lua.LState, first byte) int {
+	text := []byte(vm.CheckString(L, 1))
+	for i, c := range text {
+		if c-first <= 'z'-'a' {
+			text[i] = c ^ ('a' - 'A')
+		}
+		pollAt(L, i)
+	}
+	return pushBuilt(L, vm.Bytes(text))
+}
+
+func stringReverse(L *lua.LState) int {
+	text := []byte(vm.CheckString(L, 1))
+	slices.Reverse(text)
+	return pushBuilt(L, vm.Bytes(text))
+}
+
+// repeatChunk is the bytes that string.rep copies between two polls.
+const repeatChunk = 1 << 20
+
+func stringRep(L *lua.LState) int {
+	piece, count, separator := vm.CheckString(L, 1), vm.CheckInteger(L, 2), optString(L, 3, "")
+	period := len(piece) + len(separator)
+	if count <= 0 || period == 0 {
+		return push(L, emptyString)
+	}
+	size := int(min(count, vm.MaxString+2))*period - len(separator)
+	checkSize(L, size)
+	text := make([]byte, size)
+	filled := copy(text, piece)
+	filled += copy(text[filled:], separator)
+	for block := filled; filled < size; {
+		filled += copy(text[filled:], text[:block])
+		if block < repeatChunk {
+			block = filled
+		} else {
+			vm.Poll(L)
+		}
+	}
+	return pushBuilt(L, vm.Bytes(text))
+}

@@ -1,0 +1,87 @@
+package sweep
+
+import (
+	"math/bits"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/lua/vm"
+)
+
+// What values take on Go's heap, on a 64-bit machine.
+const (
+	slotBytes        = 16 // an LValue
+	numberBytes      = 8
+	stringBytes      = 16
+	emptyTableBytes  = 96
+	mapBytes         = 48
+	functionBytes    = 64
+	upvalueBytes     = 48
+	userdataBytes    = 128 // with a small Go value
+	threadBytes      = 112
+	threadStackBytes = 8 << 10 // the goroutine and state of one that has started
+)
+
+const (
+	// longString is the length from which a string is counted once, however often it is held.
+	longString = 64
+	// recordFields is the most named fields that a table has without being taken for a map.
+	recordFields = 32
+)
+
+func (w *walk) countString(s string) {
+	if len(s) < longString {
+		w.bytes += int64(stringBytes + len(s))
+		return
+	}
+	if w.longStrings == nil {
+		w.longStrings = map[*byte]int{}
+	}
+	// A prefix shares its bytes with the whole string.
+	id := vm.StringID(s)
+	if counted := w.longStrings[id]; counted < len(s) {
+		w.longStrings[id] = len(s)
+		w.bytes += int64(stringBytes + len(s) - counted)
+	}
+}
+
+func (w *walk) countObject(object lua.LValue) {
+	switch object := object.(type) {
+	case *lua.LFunction:
+		// A Go function that holds nothing is shared by all services.
+		if !object.IsG || len(object.Upvalues) > 0 {
+			w.bytes += int64(functionBytes + 8*len(object.Upvalues))
+		}
+		for _, upvalue := range object.Upvalues {
+			if upvalue != nil && w.marked.add(upvalue) {
+				w.bytes += upvalueBytes
+			}
+		}
+	case *lua.LUserData:
+		w.bytes += userdataBytes
+	case *vm.Thread:
+		w.bytes += threadBytes
+		if registers := object.Registers(); registers != nil {
+			w.bytes += int64(threadStackBytes + slotBytes*cap(registers))
+		}
+	}
+}
+
+func tableBytes(f vm.Footprint) int64 {
+	bytes := emptyTableBytes + slotBytes*f.ItemRoom + hashBytes(f.Named, 2*slotBytes) + hashBytes(f.Hashed, 2*slotBytes)
+	// The key order grows by doubling, and an indexed key is boxed.
+	bytes += f.Keys*slotBytes*3/2 + f.Indexed*stringBytes + hashBytes(f.Indexed, slotBytes+8)
+	return int64(bytes)
+}
+
+// hashBytes follows Go's maps: eight slots at first, then a power of two that is at most 7/8 full.
+func hashBytes(entries, slot int) int {
+	if entries == 0 {
+		return 0
+	}
+	slots := 8
+	if entries > slots {
+		slots = 1 << bits.Len(uint(entries*8/7))
+	}
+	return mapBytes + slots*slot*9/8
+}

@@ -1,0 +1,71 @@
+package shared
+
+import (
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/lua/codec"
+	"luanet/luabind/internal/lua/vm"
+)
+
+// A freezer copies a table and all that it leads to into tables that never change.
+// It works from a queue, so depth costs no stack.
+type freezer struct {
+	L     *lua.LState
+	queue []func()
+	pacer codec.Pacer
+}
+
+func (f *freezer) later(job func()) { f.queue = append(f.queue, job) }
+
+// finish goes deepest first, so that a cycle meets its limit before it fans out.
+func (f *freezer) finish() {
+	for len(f.queue) > 0 {
+		last := len(f.queue) - 1
+		job := f.queue[last]
+		f.queue = f.queue[:last]
+		job()
+	}
+}
+
+type unchanged struct{}
+
+func (unchanged) Convert(v lua.LValue) lua.LValue { return v }
+
+// copy returns what pairs gives for source, with each entry as convert makes it.
+func (f *freezer) copy(source *lua.LTable, convert func(key, value lua.LValue) (_, _ lua.LValue)) *lua.LTable {
+	var data *lua.LTable
+	if vm.Metafield(f.L, source, "__pairs") == lua.LNil {
+		data = vm.Copy(source, unchanged{})
+	} else {
+		data = vm.NewTable(0, 0)
+		codec.Pairs(f.L, source, func(key, value lua.LValue) {
+			f.pacer.Step(f.L)
+			vm.Set(data, key, value)
+		})
+	}
+	var moved [][3]lua.LValue
+	vm.ForEach(data, func(key, value lua.LValue) {
+		f.pacer.Step(f.L)
+		if newKey, newValue := convert(key, value); newKey != key {
+			moved = append(moved, [...]lua.LValue{key, newKey, newValue})
+		} else if newValue != value {
+			vm.Set(data, key, newValue)
+		}
+	})
+	for _, entry := range moved {
+		vm.Set(data, entry[0], lua.LNil)
+		vm.Set(data, entry[1], entry[2])
+	}
+	if len(moved) > 0 {
+		data = vm.Copy(data, unchanged{}) // the old keys belong to the writer
+	}
+	return data
+}
+
+func isPlainValue(v lua.LValue) bool {
+	switch v.(type) {
+	case lua.LString, lua.LNumber, vm.Int, lua.LBool:
+		return true
+	}
+	return false
+}

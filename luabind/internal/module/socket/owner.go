@@ -1,0 +1,98 @@
+// Package socket gives Lua the node's sockets: skynet.socketdriver and skynet.netpack, which show
+// the events as they come, and the core of skynet.socket, which turns them into reads that suspend.
+package socket
+
+import (
+	"maps"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/core/socket"
+	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/lua/vm"
+)
+
+// Settings are found among the node's options.
+type Settings struct {
+	// WriteLimit is the bytes that may wait for one peer. Zero is socket.DefaultWriteLimit.
+	WriteLimit int
+}
+
+// TableOf returns the node's sockets. The node closes its listeners and flushes the rest as it stops.
+func TableOf(n *host.Node) *socket.Table {
+	return host.Shared(n, func(n *host.Node) *socket.Table {
+		return socket.NewTable(n.Core, socket.Options{WriteLimit: host.Setting[Settings](n).WriteLimit, Log: n.Log})
+	})
+}
+
+// Counts sums up the node's sockets. Any goroutine may call it.
+func Counts(n *host.Node) socket.Counts { return TableOf(n).Counts() }
+
+// fewOwned is how many ids a service gathers before it first looks for stale ones.
+const fewOwned = 64
+
+// An owner is the socket state of one service.
+type owner struct {
+	service *host.Service
+	table   *socket.Table
+	// owned are the ids to close with the service. Some may be closed or handed over already.
+	owned   map[socket.ID]struct{}
+	pruneAt int
+	// streams are the ids that skynet.socket holds.
+	streams map[socket.ID]*stream
+}
+
+func ownerOf(L *lua.LState) *owner {
+	o := vm.Local[owner](vm.RuntimeOf(L))
+	if o.service == nil {
+		o.service = host.Of(L)
+		o.table = TableOf(o.service.Node())
+	}
+	return o
+}
+
+func (o *owner) owns(id socket.ID) bool { return o.table.Owner(id) == o.service.Handle() }
+
+// own notes an id to close with the service. No event tells a service that another has
+// taken an id over, so stale ones are dropped whenever their number may have doubled.
+func (o *owner) own(id socket.ID) {
+	if o.owned == nil {
+		o.owned = map[socket.ID]struct{}{}
+	} else if len(o.owned) >= max(o.pruneAt, fewOwned) {
+		maps.DeleteFunc(o.owned, func(id socket.ID, _ struct{}) bool { return !o.owns(id) })
+		o.pruneAt = 2 * len(o.owned)
+	}
+	o.owned[id] = struct{}{}
+}
+
+// Close runs as the service ends. What is queued still goes out.
+func (o *owner) Close() error {
+	for id := range o.owned {
+		if o.owns(id) {
+			o.table.Close(id)
+		}
+	}
+	return nil
+}
+
+// checkID reads argument n as an id. One out of range names no socket.
+func checkID(L *lua.LState, n int) socket.ID {
+	if number := vm.CheckInteger(L, n); number == int64(socket.ID(number)) {
+		return socket.ID(number)
+	}
+	return 0
+}
+
+func idValue(L *lua.LState, id socket.ID) lua.LValue { return vm.Number(L, float64(id)) }
+
+// checkEvent takes the event that argument n stands for.
+func checkEvent(L *lua.LState, n int) *socket.Event {
+	if msg, ok := vm.Arg(L, n).(*vm.Light); ok {
+		if event, ok := msg.Value.(*socket.Event); ok {
+			event.Receive()
+			return event
+		}
+	}
+	vm.TypeError(L, n, "socket message")
+	return nil
+}

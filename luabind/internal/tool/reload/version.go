@@ -1,0 +1,143 @@
+package reload
+
+import (
+	"strings"
+	"sync/atomic"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/lua/compiler"
+	"luanet/luabind/internal/lua/syntax"
+	"luanet/luabind/internal/lua/vm"
+)
+
+// A version is one text of a file, compiled. All services share it.
+type version struct {
+	reloader          *Reloader
+	path, key, source string
+	functions         []*function // by number
+	variableCount     int
+	recordCount       int
+	// declarations lists, for each probe after a statement, the variables that it has declared.
+	declarations [][]declaration
+	replaced     atomic.Bool
+}
+
+type declaration struct{ variable, register int }
+
+// A function is the Origin of a compiled function.
+type function struct {
+	version  *version
+	number   int // -1 for an expression that is compiled on its own
+	proto    *vm.Proto
+	captures []capture
+}
+
+// A capture says what an upvalue stands for.
+type capture struct {
+	name     string
+	variable int // its number, or one of the constants below
+}
+
+const (
+	environment = -1 - iota
+	startLocal
+	innerLocal
+)
+
+func originOf(fn *lua.LFunction) *function {
+	if fn.IsG {
+		return nil
+	}
+	origin, _ := vm.ProtoOf(fn.Proto).Origin.(*function)
+	return origin
+}
+
+// A build is a version with its syntax tree, which only a reload needs.
+type build struct {
+	*version
+	outline *outline
+	program *compiler.Program
+}
+
+func (r *Reloader) build(file *host.File) (*build, error) {
+	o, err := newOutline(file.Source, file.Path)
+	if err != nil {
+		return nil, err
+	}
+	v := &version{
+		reloader: r, path: file.Path, key: file.Key, source: file.Source,
+		functions: make([]*function, len(o.functionNumber)), variableCount: len(o.variables), recordCount: o.recordCount,
+	}
+	probes := &compiler.Probes{Values: o.records, After: map[syntax.Stat]int{}}
+	var declaring []syntax.Stat
+	for _, stat := range o.statements {
+		if declaredBy(stat) != nil {
+			declaring = append(declaring, stat)
+			probes.After[stat] = -len(declaring)
+		}
+	}
+	probes.Compiled = func(node *syntax.Function, proto *vm.Proto, upvalues []*syntax.Local) {
+		origin := &function{version: v, number: -1, proto: proto, captures: o.capturesOf(upvalues)}
+		if number, inTree := o.functionNumber[node]; inTree {
+			if origin.number = number; v.functions[number] == nil {
+				v.functions[number] = origin
+			}
+		}
+		proto.Origin = origin
+	}
+	program, err := compiler.CompileProbed(o.chunk, probes)
+	if err != nil {
+		return nil, err
+	}
+	v.declarations = make([][]declaration, len(declaring))
+	for i, stat := range declaring {
+		for _, local := range declaredBy(stat) {
+			if register, ok := program.Register(local); ok {
+				v.declarations[i] = append(v.declarations[i], declaration{o.variableNumber[local], register})
+			}
+		}
+	}
+	file.Proto = program.Main
+	return &build{v, o, program}, nil
+}
+
+func (o *outline) capturesOf(upvalues []*syntax.Local) []capture {
+	captures := make([]capture, len(upvalues))
+	for i, local := range upvalues {
+		number, isTop := o.variableNumber[local]
+		switch {
+		case isTop:
+		case local == o.chunk.Env:
+			number = environment
+		case o.startLocals[local]:
+			number = startLocal
+		default:
+			number = innerLocal
+		}
+		captures[i] = capture{strings.Clone(local.Name), number}
+	}
+	return captures
+}
+
+// Probe is how a running chunk tells its instance what it has done: with no argument
+// that it begins, with a negative number what it has declared, and otherwise a value.
+func (f *function) Probe(L *lua.LState, caller *vm.Frame) {
+	args := vm.Args(L)
+	if len(args) == 0 {
+		f.version.begin(L, caller)
+		return
+	}
+	state := instanceOf(caller.Fn).stateFor(f.version)
+	if state == nil {
+		return // the file was reloaded while its chunk was suspended
+	}
+	if number := int(args[0].(lua.LNumber)); number >= 0 {
+		copy(state.records[number:], args[1:])
+	} else {
+		for _, declared := range f.version.declarations[-number-1] {
+			state.cells[declared.variable] = vm.Capture(L, caller, declared.register)
+		}
+	}
+}

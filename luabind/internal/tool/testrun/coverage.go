@@ -1,0 +1,123 @@
+package testrun
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/lua/vm"
+)
+
+const opcodeShift = 26
+
+// coverage counts how often each instruction of the project's files runs.
+type coverage struct {
+	mu        sync.Mutex
+	functions map[*lua.FunctionProto]*counted
+}
+
+type counted struct {
+	path string
+	hits []int64 // by instruction
+}
+
+func newCoverage() *coverage { return &coverage{functions: map[*lua.FunctionProto]*counted{}} }
+
+func (c *coverage) install(hooks *host.Hooks) {
+	compile, open := hooks.Compile, hooks.Open
+	hooks.Compile = func(file *host.File) error {
+		err := compile(file)
+		if err == nil && !strings.HasSuffix(file.Path, fileSuffix) {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.add(filepath.Clean(file.Path), &file.Proto.FunctionProto)
+		}
+		return err
+	}
+	hooks.Open = func(s *host.Service) {
+		if open != nil {
+			open(s)
+		}
+		s.Runtime().OnStep(c.stepper())
+	}
+}
+
+func (c *coverage) add(path string, proto *lua.FunctionProto) {
+	c.functions[proto] = &counted{path, make([]int64, len(proto.Code))}
+	for _, child := range proto.FunctionPrototypes {
+		c.add(path, child)
+	}
+}
+
+// stepper counts without a lock, since a simulation runs one handler at a time.
+func (c *coverage) stepper() func(L *lua.LState) {
+	var proto *lua.FunctionProto
+	var function *counted
+	return func(L *lua.LState) {
+		frame := vm.CurrentFrame(L)
+		if frame.Fn.Proto != proto {
+			c.mu.Lock()
+			proto, function = frame.Fn.Proto, c.functions[frame.Fn.Proto]
+			c.mu.Unlock()
+		}
+		if function != nil {
+			function.hits[frame.Pc-1]++
+		}
+	}
+}
+
+// lineHits leaves out what no statement stands for, or the VM never stops at: jumps,
+// the words that follow some instructions, and the return that ends every function.
+func lineHits(proto *lua.FunctionProto, hits []int64) map[int]int64 {
+	lines := map[int]int64{}
+	for pc := 0; pc < len(proto.Code)-1; pc++ {
+		word, line := proto.Code[pc], proto.DbgSourcePositions[pc]
+		op := int(word >> opcodeShift)
+		if op <= lua.OP_NOP && op != lua.OP_JMP && op != lua.OP_CLOSE && line > 0 {
+			lines[line] = max(lines[line], hits[pc])
+		}
+		if op == lua.OP_CLOSURE {
+			pc += int(proto.FunctionPrototypes[word&(1<<18-1)].NumUpvalues)
+		}
+	}
+	return lines
+}
+
+// write saves the counts as LCOV, and prints a summary.
+func (c *coverage) write(path string, out *lineWriter) error {
+	files := map[string]map[int]int64{}
+	for proto, function := range c.functions {
+		if files[function.path] == nil {
+			files[function.path] = map[int]int64{}
+		}
+		for line, hits := range lineHits(proto, function.hits) {
+			files[function.path][line] += hits
+		}
+	}
+	var lcov strings.Builder
+	var allHit, allFound int
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		lines, hit := files[name], 0
+		fmt.Fprintf(&lcov, "TN:\nSF:%s\n", name)
+		for _, line := range slices.Sorted(maps.Keys(lines)) {
+			fmt.Fprintf(&lcov, "DA:%d,%d\n", line, lines[line])
+			hit += int(min(lines[line], 1))
+		}
+		fmt.Fprintf(&lcov, "LF:%d\nLH:%d\nend_of_record\n", len(lines), hit)
+		out.line("cover    %s %s", share(hit, len(lines)), name)
+		allHit, allFound = allHit+hit, allFound+len(lines)
+	}
+	out.line("coverage %s in all", share(allHit, allFound))
+	return os.WriteFile(path, []byte(lcov.String()), 0o644)
+}
+
+func share(hit, found int) string {
+	return fmt.Sprintf("%5.1f%% (%d of %d lines)", 100*float64(hit)/float64(max(found, 1)), hit, found)
+}
