@@ -8,6 +8,7 @@ import (
 	"luanet/luabind/internal/module/cjson"
 	"luanet/luabind/internal/module/cluster"
 	"luanet/luabind/internal/module/crypt"
+	"luanet/luabind/internal/module/datasheet"
 	"luanet/luabind/internal/module/db/mongo"
 	"luanet/luabind/internal/module/db/mysql"
 	"luanet/luabind/internal/module/db/redis"
@@ -16,27 +17,32 @@ import (
 	"luanet/luabind/internal/module/lfs"
 	"luanet/luabind/internal/module/lpeg"
 	"luanet/luabind/internal/module/ltls"
+	"luanet/luabind/internal/module/md5"
+	"luanet/luabind/internal/module/memory"
+	"luanet/luabind/internal/module/multicast"
 	"luanet/luabind/internal/module/pb"
-	"luanet/luabind/internal/module/shared"
+	"luanet/luabind/internal/module/profile"
+	"luanet/luabind/internal/module/sharedata"
+	"luanet/luabind/internal/module/sharetable"
 	"luanet/luabind/internal/module/socket"
 	"luanet/luabind/internal/module/sproto"
-	"luanet/luabind/internal/module/usage"
+	"luanet/luabind/internal/module/stm"
 	"luanet/luabind/internal/tool/admin"
 )
 
 // nativeModules returns the modules that are written in Go, by the names that require takes.
 func nativeModules() map[string]lua.LGFunction {
 	return map[string]lua.LGFunction{
-		"skynet.datasheet.core":  shared.OpenSheet,
+		"skynet.datasheet.core":  datasheet.Open,
 		"skynet.db.mongo.core":   mongo.Open,
 		"skynet.db.mysql.core":   mysql.Open,
 		"skynet.db.redis.core":   redis.Open,
-		"skynet.memory":          usage.OpenMemory,
-		"skynet.multicast.core":  shared.OpenMulticast,
-		"skynet.profile":         usage.OpenProfile,
-		"skynet.sharedata.core":  shared.OpenData,
-		"skynet.sharetable.core": shared.OpenTable,
-		"skynet.stm":             shared.OpenSTM,
+		"skynet.memory":          memory.Open,
+		"skynet.multicast.core":  multicast.Open,
+		"skynet.profile":         profile.Open,
+		"skynet.sharedata.core":  sharedata.Open,
+		"skynet.sharetable.core": sharetable.Open,
+		"skynet.stm":             stm.Open,
 
 		"bson":                bson.Open,
 		"cjson":               cjson.Open,
@@ -46,8 +52,8 @@ func nativeModules() map[string]lua.LGFunction {
 		"luanet.inspect":      admin.OpenInspect,
 		"lfs":                 lfs.Open,
 		"lpeg":                lpeg.Open,
-		"md5":                 crypt.OpenMD5,
-		"md5.core":            crypt.OpenMD5,
+		"md5":                 md5.Open,
+		"md5.core":            md5.Open,
 		"pb":                  perNode((*pb.Node).Open),
 		"pb.buffer":           pb.OpenBuffer,
 		"pb.conv":             pb.OpenConv,

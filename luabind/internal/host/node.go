@@ -84,6 +84,7 @@ type Node struct {
 	pointers pack.Pointers
 	log      nodeLog
 	shared   sharedSet
+	parts    sync.Map // *Part[T] to func() *T
 	shutdown shutdown
 	observer atomic.Pointer[Observer]
 	sampler  atomic.Pointer[Sampler]

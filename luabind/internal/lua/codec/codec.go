@@ -110,3 +110,6 @@ func Record(shape vm.Shape, values []lua.LValue) *lua.LTable {
 	}
 	return t
 }
+
+// CheckBytes returns a copy of the string in argument n.
+func CheckBytes(L *lua.LState, n int) []byte { return []byte(vm.CheckString(L, n)) }

@@ -1,5 +1,5 @@
-// Package crypt is the modules skynet.crypt and md5. They exist to talk to clients
-// that already use them: DES, MD5 and a 64-bit key exchange protect nothing today.
+// Package crypt is skynet.crypt. It exists to talk to clients that already use it:
+// DES, MD5 and a 64-bit key exchange protect nothing today.
 package crypt
 
 import (
@@ -7,7 +7,6 @@ import (
 	"crypto/sha1"
 	"encoding/base64"
 	"encoding/hex"
-	"hash"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -31,11 +30,9 @@ func Open(L *lua.LState) int {
 	return vm.Return(L, module)
 }
 
-func checkBytes(L *lua.LState, n int) []byte { return []byte(vm.CheckString(L, n)) }
-
 func hexEncode(L *lua.LState) int {
 	codec.CheckSize(L, hex.EncodedLen(len(vm.CheckString(L, 1))))
-	return codec.PushBytes(L, hex.AppendEncode(nil, checkBytes(L, 1)))
+	return codec.PushBytes(L, hex.AppendEncode(nil, codec.CheckBytes(L, 1)))
 }
 
 func hexDecode(L *lua.LState) int {
@@ -52,7 +49,7 @@ func hexDecode(L *lua.LState) int {
 
 func base64Encode(L *lua.LState) int {
 	codec.CheckSize(L, base64.StdEncoding.EncodedLen(len(vm.CheckString(L, 1))))
-	return codec.PushBytes(L, base64.StdEncoding.AppendEncode(nil, checkBytes(L, 1)))
+	return codec.PushBytes(L, base64.StdEncoding.AppendEncode(nil, codec.CheckBytes(L, 1)))
 }
 
 // base64Decode is as lenient as skynet's: it skips what is outside the alphabet,
@@ -81,22 +78,18 @@ func base64Decode(L *lua.LState) int {
 }
 
 func sha1Sum(L *lua.LState) int {
-	sum := sha1.Sum(checkBytes(L, 1))
+	sum := sha1.Sum(codec.CheckBytes(L, 1))
 	return codec.PushBytes(L, sum[:])
 }
 
 func hmacSHA1(L *lua.LState) int {
-	return codec.PushBytes(L, authenticate(sha1.New, checkBytes(L, 1), checkBytes(L, 2)))
-}
-
-func authenticate(digest func() hash.Hash, key, message []byte) []byte {
-	mac := hmac.New(digest, key)
-	mac.Write(message)
-	return mac.Sum(nil)
+	mac := hmac.New(sha1.New, codec.CheckBytes(L, 1))
+	mac.Write(codec.CheckBytes(L, 2))
+	return codec.PushBytes(L, mac.Sum(nil))
 }
 
 func xorRepeating(L *lua.LState) int {
-	text, key := checkBytes(L, 1), vm.CheckString(L, 2)
+	text, key := codec.CheckBytes(L, 1), vm.CheckString(L, 2)
 	if key == "" {
 		vm.Raise(L, "Can't xor empty string")
 	}

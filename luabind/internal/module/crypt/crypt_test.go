@@ -12,15 +12,13 @@ import (
 const testKey = "8 bytes!"
 
 func TestDecodersUndoTheirEncoders(t *testing.T) {
-	crypt, md5 := codectest.Open(t, Open), codectest.Open(t, OpenMD5)
+	crypt := codectest.Open(t, Open)
 	for seed := range uint64(300) {
 		random := codectest.NewRandom(seed)
 		text, mode := lua.LString(random.Bytes(70)), random.IntN(2)
 		require.Equal(t, text, crypt.Call(t, "hexdecode", crypt.Call(t, "hexencode", text)))
 		require.Equal(t, text, crypt.Call(t, "base64decode", crypt.Call(t, "base64encode", text)))
 		require.Equal(t, text, crypt.Call(t, "desdecode", testKey, crypt.Call(t, "desencode", testKey, text, mode), mode))
-		password := random.Bytes(maxCipherKey)
-		require.Equal(t, text, md5.Call(t, "decrypt", md5.Call(t, "crypt", text, password, random.Bytes(16)), password))
 	}
 }
 
@@ -41,10 +39,10 @@ func TestBadTextSaysWhere(t *testing.T) {
 
 // Whatever a decoder takes, its encoder must be able to say again.
 func FuzzDecoders(f *testing.F) {
-	for _, seed := range []string{"6c7561", "bW9vbg==", "\x04seedtext", "\x8b\x68\x83\xab\x64\xd4\xe4\x0c"} {
+	for _, seed := range []string{"6c7561", "bW9vbg==", "\x8b\x68\x83\xab\x64\xd4\xe4\x0c"} {
 		f.Add(seed)
 	}
-	crypt, md5 := codectest.Open(f, Open), codectest.Open(f, OpenMD5)
+	crypt := codectest.Open(f, Open)
 	f.Fuzz(func(t *testing.T, input string) {
 		for _, format := range []string{"hex", "base64"} {
 			if text, err := crypt.Try(t, format+"decode", input); err == nil {
@@ -55,9 +53,6 @@ func FuzzDecoders(f *testing.F) {
 			if text, err := crypt.Try(t, "desdecode", testKey, input, mode); err == nil {
 				require.Equal(t, lua.LString(input), crypt.Call(t, "desencode", testKey, text[0], mode))
 			}
-		}
-		if text, err := md5.Try(t, "decrypt", input, testKey); err == nil {
-			require.Equal(t, lua.LString(input), md5.Call(t, "crypt", text[0], testKey, input[1:1+input[0]]))
 		}
 	})
 }

@@ -18,12 +18,12 @@ const (
 )
 
 func checkDES(L *lua.LState) (block cipher.Block, text []byte, mode int64) {
-	key := checkBytes(L, 1)
+	key := codec.CheckBytes(L, 1)
 	block, err := des.NewCipher(key)
 	if err != nil {
 		vm.Raise(L, "Invalid key size %d, need 8 bytes", len(key))
 	}
-	text, mode = checkBytes(L, 2), vm.Opt(L, 3, vm.CheckInteger, paddingISO)
+	text, mode = codec.CheckBytes(L, 2), vm.Opt(L, 3, vm.CheckInteger, paddingISO)
 	if mode != paddingISO && mode != paddingPKCS7 {
 		vm.Raise(L, "Invalid padding mode %d", mode)
 	}

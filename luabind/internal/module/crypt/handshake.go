@@ -24,7 +24,7 @@ const (
 )
 
 func checkKey(L *lua.LState, n int, role string) uint64 {
-	key := checkBytes(L, n)
+	key := codec.CheckBytes(L, n)
 	if len(key) != keySize {
 		vm.Raise(L, "Invalid %s: %d bytes, need 8", role, len(key))
 	}

@@ -1,5 +1,5 @@
-// Package usage tells Lua code what it uses: skynet.profile for time, and skynet.memory.
-package usage
+// Package profile is skynet.profile, which times a coroutine.
+package profile
 
 import (
 	lua "github.com/yuin/gopher-lua"
@@ -8,8 +8,8 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// OpenProfile pushes skynet.profile.
-var OpenProfile = host.Opener(&vm.Library{Name: "profile", Functions: vm.Functions{
+// Open pushes skynet.profile.
+var Open = host.Opener(&vm.Library{Name: "profile", Functions: vm.Functions{
 	"start": func(L *lua.LState) int {
 		if thread := timedThread(L); !thread.StartStopwatch() {
 			vm.Raise(L, "Thread %p start profile more than once", thread)

@@ -1,4 +1,4 @@
-package shared
+package datasheet
 
 import (
 	"encoding/hex"
@@ -13,7 +13,7 @@ import (
 var sample = codectest.Table{int64(1): true, int64(2): 0.5, int64(3): "a", int64(4): codectest.Table{"a": int64(-2)}}
 
 func TestCompiledSheetHasSkynetsBytes(t *testing.T) {
-	compiled := codectest.Open(t, OpenSheet).Call(t, "dump", sample).String()
+	compiled := codectest.Open(t, Open).Call(t, "dump", sample).String()
 	require.Equal(t,
 		"4000000002000000000000001c000000040000000000000003020504000000010000003f000000000100000000000000010000000100000000000000feffffff6100",
 		hex.EncodeToString([]byte(compiled)))
@@ -35,7 +35,7 @@ func randomSheet(r codectest.Random, depth int) codectest.Table {
 }
 
 func TestSheetsSurviveCompiling(t *testing.T) {
-	sheets := codectest.Open(t, OpenSheet)
+	sheets := codectest.Open(t, Open)
 	for seed := range uint64(300) {
 		sheet := randomSheet(codectest.NewRandom(seed), 3)
 		require.Equal(t, sheet, codectest.ToGo(sheets.Call(t, "undump", sheets.Call(t, "dump", sheet))), "seed %d", seed)
@@ -43,7 +43,7 @@ func TestSheetsSurviveCompiling(t *testing.T) {
 }
 
 func TestEveryCutOfASheetIsRefusedWithItsPlace(t *testing.T) {
-	sheets := codectest.Open(t, OpenSheet)
+	sheets := codectest.Open(t, Open)
 	compiled := sheets.Call(t, "dump", sample).String()
 	for length := range len(compiled) {
 		_, err := sheets.Try(t, "undump", compiled[:length])
@@ -56,7 +56,7 @@ func TestASheetInsideItselfIsRefused(t *testing.T) {
 	for _, value := range []uint32{0, 1, 0, 1, 0, sheetTable, 0} {
 		data = le.AppendUint32(data, value)
 	}
-	sheets := codectest.Open(t, OpenSheet)
+	sheets := codectest.Open(t, Open)
 	_, err := sheets.Try(t, "undump", data)
 	require.ErrorContains(t, err, "at byte 13: tables overlap")
 	_, err = sheets.Try(t, "undump", append(data, make([]byte, 1<<16)...))
@@ -64,7 +64,7 @@ func TestASheetInsideItselfIsRefused(t *testing.T) {
 }
 
 func FuzzUndump(f *testing.F) {
-	sheets := codectest.Open(f, OpenSheet)
+	sheets := codectest.Open(f, Open)
 	f.Add([]byte(sheets.Call(f, "dump", sample).String()))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if _, err := sheets.Try(t, "undump", data); err != nil {

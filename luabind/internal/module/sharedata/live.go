@@ -1,27 +1,29 @@
-package shared
+package sharedata
 
 import (
 	"sync"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lua/vm"
+	"luanet/luabind/internal/module/internal/edition"
 )
 
-// maxDepth is also what ends a cycle, since each path gets a table of its own.
-const maxDepth = 200
+// MaxDepth is also what ends a cycle, since each path gets a table of its own.
+const MaxDepth = 200
 
 // A document is one name of sharedata or datasheet. Its views follow its editions.
 type document struct {
 	root    *branch
-	latest  slot[liveEdition]
+	latest  atomic.Pointer[liveEdition]
 	readers sync.Map // *reader to nothing
 }
 
 // A branch is the source of the live view at one place of a document.
 type branch struct {
-	place
+	edition.Place
 	document *document
 	view     *lua.LTable
 	index    int // into liveEdition.tables
@@ -36,8 +38,8 @@ type branchData struct {
 	data  *lua.LTable
 }
 
-func newBranch(d *document, at place, index int) *branch {
-	b := &branch{place: at, document: d, index: index}
+func newBranch(d *document, at edition.Place, index int) *branch {
+	b := &branch{Place: at, document: d, index: index}
 	b.view = vm.NewLiveView(b)
 	return b
 }
@@ -54,7 +56,7 @@ func (e *liveEdition) dataOf(b *branch) *lua.LTable {
 	}
 	// The place was removed, and may have come back as another branch.
 	data := e.tables[0].data
-	for _, key := range b.keys() {
+	for _, key := range b.Keys() {
 		child := branchOf(vm.Get(data, key))
 		if child == nil {
 			return nil
@@ -66,7 +68,7 @@ func (e *liveEdition) dataOf(b *branch) *lua.LTable {
 
 // Data is part of vm.Source.
 func (b *branch) Data(L *lua.LState) *lua.LTable {
-	data := readerOf(L).edition(L, b.document).dataOf(b)
+	data := readerOf(L).editionOf(L, b.document).dataOf(b)
 	if data == nil {
 		vm.Raise(L, "The key [%s] doesn't exist after update", b.String())
 	}
@@ -90,7 +92,7 @@ type reader struct {
 
 func readerOf(L *lua.LState) *reader { return vm.Local[reader](vm.RuntimeOf(L)) }
 
-func (r *reader) edition(L *lua.LState, d *document) *liveEdition {
+func (r *reader) editionOf(L *lua.LState, d *document) *liveEdition {
 	if r.recent == d {
 		return r.recentEdition
 	}
@@ -127,10 +129,10 @@ func (d *document) announce(writer *reader) {
 }
 
 type liveFreezer struct {
-	freezer
+	edition.Freezer
 	previous, next *liveEdition
 	vacant         int // no index below it is free
-	checkKey       func(L *lua.LState, source *lua.LTable, key lua.LValue, at *place)
+	checkKey       func(L *lua.LState, source *lua.LTable, key lua.LValue, at *edition.Place)
 }
 
 // freeIndex returns an index that the previous edition does not use.
@@ -144,16 +146,16 @@ func (f *liveFreezer) freeIndex() int {
 
 // fill gives b its data in the next edition. before is what it had in the previous one, or nil.
 func (f *liveFreezer) fill(b *branch, source, before *lua.LTable, depth int) {
-	if depth > maxDepth {
-		vm.Raise(f.L, "%s is inside more than %d tables, or inside itself", b.String(), maxDepth)
+	if depth > MaxDepth {
+		vm.Raise(f.L, "%s is inside more than %d tables, or inside itself", b.String(), MaxDepth)
 	}
-	data := f.copy(source, func(key, value lua.LValue) (_, _ lua.LValue) {
-		f.checkKey(f.L, source, key, &b.place)
+	data := f.Copy(source, func(key, value lua.LValue) (_, _ lua.LValue) {
+		f.checkKey(f.L, source, key, &b.Place)
 		if t, ok := value.(*lua.LTable); ok {
 			return key, f.child(b, key, t, before, depth+1)
 		}
-		if !isPlainValue(value) {
-			vm.Raise(f.L, "Unsupport value type %s at %s", vm.TypeName(value), (&place{&b.place, key}).String())
+		if !edition.IsPlain(value) {
+			vm.Raise(f.L, "Unsupport value type %s at %s", vm.TypeName(value), (&edition.Place{Parent: &b.Place, Key: key}).String())
 		}
 		return key, value
 	})
@@ -171,26 +173,26 @@ func (f *liveFreezer) child(parent *branch, key lua.LValue, source, parentBefore
 		b = branchOf(vm.Get(parentBefore, key))
 	}
 	if b == nil {
-		b = newBranch(parent.document, place{&parent.place, key}, f.freeIndex())
+		b = newBranch(parent.document, edition.Place{Parent: &parent.Place, Key: key}, f.freeIndex())
 	} else {
 		before = f.previous.tables[b.index].data
 	}
-	f.later(func() { f.fill(b, source, before, depth) })
+	f.Later(func() { f.fill(b, source, before, depth) })
 	return b.view
 }
 
 // write publishes source as the next edition, or raises and changes nothing.
-func (d *document) write(L *lua.LState, source *lua.LTable, kind *liveKind) {
-	f := liveFreezer{freezer: freezer{L: L}, previous: d.latest.Load(), next: &liveEdition{}, checkKey: kind.checkKey}
+func (d *document) write(L *lua.LState, source *lua.LTable, kind *Kind) {
+	f := liveFreezer{Freezer: edition.Freezer{L: L}, previous: d.latest.Load(), next: &liveEdition{}, checkKey: kind.CheckKey}
 	f.fill(d.root, source, f.previous.tables[0].data, 1)
-	f.finish()
+	f.Finish()
 	d.latest.Store(f.next)
 	d.announce(readerOf(L))
 }
 
 func newDocument(name string) *document {
 	d := &document{}
-	d.root = newBranch(d, place{key: lua.LString(name)}, 0)
+	d.root = newBranch(d, edition.Place{Key: lua.LString(name)}, 0)
 	d.latest.Store(&liveEdition{[]branchData{{owner: d.root}}})
 	return d
 }

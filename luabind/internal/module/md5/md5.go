@@ -1,6 +1,8 @@
-package crypt
+// Package md5 is the module of that name, which skynet bundles. It serves clients that already use it: MD5 protects nothing today.
+package md5
 
 import (
+	"crypto/hmac"
 	"crypto/md5"
 	"crypto/rand"
 	"crypto/subtle"
@@ -13,9 +15,9 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-const maxCipherKey = 256
+const maxCipherKey, randomSeedSize = 256, 8
 
-var md5Library = vm.Library{
+var library = vm.Library{
 	Name: "md5",
 	Functions: vm.Functions{
 		"sum": md5Sum, "sumhexa": md5SumHex, "hmacmd5": hmacMD5, "exor": xorEqual, "crypt": md5Encrypt, "decrypt": md5Decrypt,
@@ -23,26 +25,27 @@ var md5Library = vm.Library{
 	Constants: map[string]lua.LValue{"_VERSION": lua.LString("MD5 1.2")},
 }
 
-// OpenMD5 pushes md5, which also serves as md5.core.
-func OpenMD5(L *lua.LState) int { return vm.Return(L, md5Library.New()) }
+// Open pushes md5, which also serves as md5.core.
+func Open(L *lua.LState) int { return vm.Return(L, library.New()) }
 
 func md5Sum(L *lua.LState) int {
-	sum := md5.Sum(checkBytes(L, 1))
+	sum := md5.Sum(codec.CheckBytes(L, 1))
 	return codec.PushBytes(L, sum[:])
 }
 
 func md5SumHex(L *lua.LState) int {
-	sum := md5.Sum(checkBytes(L, 1))
+	sum := md5.Sum(codec.CheckBytes(L, 1))
 	return codec.PushBytes(L, hex.AppendEncode(nil, sum[:]))
 }
 
 func hmacMD5(L *lua.LState) int {
-	message, key := checkBytes(L, 1), checkBytes(L, 2)
-	return codec.PushBytes(L, hex.AppendEncode(nil, authenticate(md5.New, key, message)))
+	message, mac := codec.CheckBytes(L, 1), hmac.New(md5.New, codec.CheckBytes(L, 2))
+	mac.Write(message)
+	return codec.PushBytes(L, hex.AppendEncode(nil, mac.Sum(nil)))
 }
 
 func xorEqual(L *lua.LState) int {
-	a, b := checkBytes(L, 1), checkBytes(L, 2)
+	a, b := codec.CheckBytes(L, 1), codec.CheckBytes(L, 2)
 	if len(a) != len(b) {
 		vm.ArgError(L, 2, "lengths must be equal")
 	}
@@ -55,7 +58,7 @@ func xorEqual(L *lua.LState) int {
 
 // mask runs the cipher from source to target, with the key in argument 2. Ciphertext is one of the two.
 func mask(L *lua.LState, target, source, ciphertext, seed []byte) {
-	key := checkBytes(L, 2)
+	key := codec.CheckBytes(L, 2)
 	if len(key) > maxCipherKey {
 		vm.Raise(L, "key too long (> %d)", maxCipherKey)
 	}
@@ -71,9 +74,9 @@ func mask(L *lua.LState, target, source, ciphertext, seed []byte) {
 }
 
 func md5Encrypt(L *lua.LState) int {
-	plain, seed := checkBytes(L, 1), vm.Opt(L, 3, checkBytes, nil)
+	plain, seed := codec.CheckBytes(L, 1), vm.Opt(L, 3, codec.CheckBytes, nil)
 	if seed == nil {
-		seed = make([]byte, keySize)
+		seed = make([]byte, randomSeedSize)
 		_, _ = rand.Read(seed) // documented never to fail
 	} else if len(seed) > md5.Size {
 		vm.Raise(L, "seed too long (> %d)", md5.Size)
@@ -85,7 +88,7 @@ func md5Encrypt(L *lua.LState) int {
 }
 
 func md5Decrypt(L *lua.LState) int {
-	sealed := checkBytes(L, 1)
+	sealed := codec.CheckBytes(L, 1)
 	if len(sealed) == 0 || int(sealed[0]) > min(md5.Size, len(sealed)-1) {
 		vm.ArgError(L, 1, "invalid cyphered string: byte 1 is not the length of a seed")
 	}

@@ -1,4 +1,5 @@
-package usage
+// Package memory is skynet.memory.
+package memory
 
 import (
 	"context"
@@ -13,8 +14,8 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// OpenMemory pushes skynet.memory. Go's heap stands in for the C allocator.
-var OpenMemory = host.Opener(&vm.Library{Name: "memory", Functions: vm.Functions{
+// Open pushes skynet.memory. Go's heap stands in for the C allocator.
+var Open = host.Opener(&vm.Library{Name: "memory", Functions: vm.Functions{
 	"total":   func(L *lua.LState) int { return vm.PushInteger(L, int64(heap().HeapAlloc)) },
 	"block":   func(L *lua.LState) int { return vm.PushInteger(L, int64(heap().HeapObjects)) },
 	"current": func(L *lua.LState) int { return vm.PushInteger(L, host.Of(L).MeasureMemory()) },

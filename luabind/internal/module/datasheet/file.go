@@ -1,4 +1,4 @@
-package shared
+package datasheet
 
 import (
 	"encoding/binary"
@@ -9,6 +9,8 @@ import (
 
 	"luanet/luabind/internal/lua/codec"
 	"luanet/luabind/internal/lua/vm"
+	"luanet/luabind/internal/module/internal/edition"
+	"luanet/luabind/internal/module/sharedata"
 )
 
 // A compiled datasheet, in little-endian words of 4 bytes:
@@ -44,7 +46,7 @@ type sheetWriter struct {
 
 func dumpSheet(L *lua.LState) int {
 	w := sheetWriter{L: L, offsets: map[lua.LString]uint32{}}
-	w.table(vm.CheckTable(L, 1), &place{key: lua.LString("datasheet")}, 1)
+	w.table(vm.CheckTable(L, 1), &edition.Place{Key: lua.LString("datasheet")}, 1)
 	out := le.AppendUint32(make([]byte, word), uint32(len(w.tables)))
 	offset := 0
 	for _, t := range w.tables {
@@ -61,15 +63,15 @@ func dumpSheet(L *lua.LState) int {
 	return codec.PushBytes(L, append(out, w.text...))
 }
 
-func (w *sheetWriter) table(t *lua.LTable, at *place, depth int) uint32 {
-	if depth > maxDepth {
-		vm.Raise(w.L, "%s is inside more than %d tables, or inside itself", at.String(), maxDepth)
+func (w *sheetWriter) table(t *lua.LTable, at *edition.Place, depth int) uint32 {
+	if depth > sharedata.MaxDepth {
+		vm.Raise(w.L, "%s is inside more than %d tables, or inside itself", at.String(), sharedata.MaxDepth)
 	}
 	index := len(w.tables)
 	w.tables = append(w.tables, nil)
 	var types, words []byte
 	add := func(v lua.LValue, key lua.LValue) {
-		kind, bits := w.value(v, &place{at, key}, depth)
+		kind, bits := w.value(v, &edition.Place{Parent: at, Key: key}, depth)
 		types, words = append(types, kind), le.AppendUint32(words, bits)
 	}
 	for item := codec.Item(w.L, t, 1); item != lua.LNil; item = codec.Item(w.L, t, len(types)+1) {
@@ -89,7 +91,7 @@ func (w *sheetWriter) table(t *lua.LTable, at *place, depth int) uint32 {
 	return uint32(index)
 }
 
-func (w *sheetWriter) value(v lua.LValue, at *place, depth int) (kind byte, bits uint32) {
+func (w *sheetWriter) value(v lua.LValue, at *edition.Place, depth int) (kind byte, bits uint32) {
 	const mostBytes = 7 * word // for a field that is an empty table
 	w.pacer.Step(w.L)
 	w.size += mostBytes
@@ -115,7 +117,7 @@ func (w *sheetWriter) value(v lua.LValue, at *place, depth int) (kind byte, bits
 	return sheetFloat, math.Float32bits(float32(number))
 }
 
-func (w *sheetWriter) string(text lua.LString, at *place) uint32 {
+func (w *sheetWriter) string(text lua.LString, at *edition.Place) uint32 {
 	offset, known := w.offsets[text]
 	if !known {
 		if strings.Contains(string(text), "\x00") {
@@ -160,7 +162,7 @@ func (r *sheetReader) table(index, from, depth int) *lua.LTable {
 	if index >= r.tableCount {
 		r.fail(from, "there is no such table")
 	}
-	if depth > maxDepth {
+	if depth > sharedata.MaxDepth {
 		r.fail(from, "tables nest too deep")
 	}
 	start := (2+r.tableCount)*word + int(r.word((2+index)*word))

@@ -1,4 +1,4 @@
-package shared
+package edition
 
 import (
 	lua "github.com/yuin/gopher-lua"
@@ -7,18 +7,19 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// A freezer copies a table and all that it leads to into tables that never change.
+// A Freezer copies a table and all that it leads to into tables that never change.
 // It works from a queue, so depth costs no stack.
-type freezer struct {
+type Freezer struct {
 	L     *lua.LState
 	queue []func()
 	pacer codec.Pacer
 }
 
-func (f *freezer) later(job func()) { f.queue = append(f.queue, job) }
+// Later queues a job for Finish.
+func (f *Freezer) Later(job func()) { f.queue = append(f.queue, job) }
 
-// finish goes deepest first, so that a cycle meets its limit before it fans out.
-func (f *freezer) finish() {
+// Finish goes deepest first, so that a cycle meets its limit before it fans out.
+func (f *Freezer) Finish() {
 	for len(f.queue) > 0 {
 		last := len(f.queue) - 1
 		job := f.queue[last]
@@ -31,8 +32,8 @@ type unchanged struct{}
 
 func (unchanged) Convert(v lua.LValue) lua.LValue { return v }
 
-// copy returns what pairs gives for source, with each entry as convert makes it.
-func (f *freezer) copy(source *lua.LTable, convert func(key, value lua.LValue) (_, _ lua.LValue)) *lua.LTable {
+// Copy returns what pairs gives for source, with each entry as convert makes it.
+func (f *Freezer) Copy(source *lua.LTable, convert func(key, value lua.LValue) (_, _ lua.LValue)) *lua.LTable {
 	var data *lua.LTable
 	if vm.Metafield(f.L, source, "__pairs") == lua.LNil {
 		data = vm.Copy(source, unchanged{})
@@ -62,7 +63,8 @@ func (f *freezer) copy(source *lua.LTable, convert func(key, value lua.LValue) (
 	return data
 }
 
-func isPlainValue(v lua.LValue) bool {
+// IsPlain reports whether v is a string, a number or a boolean.
+func IsPlain(v lua.LValue) bool {
 	switch v.(type) {
 	case lua.LString, lua.LNumber, vm.Int, lua.LBool:
 		return true

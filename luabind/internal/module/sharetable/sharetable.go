@@ -1,4 +1,5 @@
-package shared
+// Package sharetable is the core of skynet.sharetable.
+package sharetable
 
 import (
 	lua "github.com/yuin/gopher-lua"
@@ -6,32 +7,37 @@ import (
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lua/sweep"
 	"luanet/luabind/internal/lua/vm"
+	"luanet/luabind/internal/module/internal/edition"
 )
 
 // A fixedEdition is one load of a sharetable. Its views show the same data for ever.
 type fixedEdition struct{ root *lua.LTable }
 
+var tables host.Part[edition.Shelf[fixedEdition]]
+
+func tablesOf(L *lua.LState) *edition.Shelf[fixedEdition] { return tables.Of(host.Of(L).Node()) }
+
 // An origin is the note on a fixed view. It does not keep the rest of its edition alive.
 type origin struct {
-	place
-	root *place
+	edition.Place
+	root *edition.Place
 }
 
-// OpenTable pushes skynet.sharetable.core.
-var OpenTable = host.Opener(&vm.Library{Name: "sharetable", Functions: vm.Functions{
+// Open pushes skynet.sharetable.core.
+var Open = host.Opener(&vm.Library{Name: "sharetable", Functions: vm.Functions{
 	"publish": publishTable, "query": queryTable, "names": tableNames, "update": updateTables,
 }})
 
 type fixedFreezer struct {
-	freezer
-	root *place
+	edition.Freezer
+	root *edition.Place
 	// strict refuses a metatable, which is otherwise dropped as in a message.
 	strict bool
 	frozen map[lua.LValue]lua.LValue
 }
 
-func (f *fixedFreezer) value(v lua.LValue, at place) lua.LValue {
-	if _, light := v.(*vm.Light); light || isPlainValue(v) {
+func (f *fixedFreezer) value(v lua.LValue, at edition.Place) lua.LValue {
+	if _, light := v.(*vm.Light); light || edition.IsPlain(v) {
 		return v
 	}
 	if f.frozen[v] == nil {
@@ -47,7 +53,7 @@ func (f *fixedFreezer) value(v lua.LValue, at place) lua.LValue {
 	return f.frozen[v]
 }
 
-func (f *fixedFreezer) function(fn *lua.LFunction, at place) *lua.LFunction {
+func (f *fixedFreezer) function(fn *lua.LFunction, at edition.Place) *lua.LFunction {
 	if len(fn.Upvalues) > 0 {
 		vm.Raise(f.L, "Invalid function with upvalue at %s: a shared function may use no outer local and no global", at.String())
 	}
@@ -62,11 +68,11 @@ func (f *fixedFreezer) table(source *lua.LTable, from *origin) *lua.LTable {
 		vm.Raise(f.L, "Can't share metatable at %s", from.String())
 	}
 	view := vm.NewBlankView(&vm.Light{Value: from})
-	f.later(func() {
-		vm.FillView(view, f.copy(source, func(key, value lua.LValue) (_, _ lua.LValue) {
+	f.Later(func() {
+		vm.FillView(view, f.Copy(source, func(key, value lua.LValue) (_, _ lua.LValue) {
 			// No path leads to a table that is a key.
-			key = f.value(key, place{&from.place, lua.LNil})
-			return key, f.value(value, place{&from.place, key})
+			key = f.value(key, edition.Place{Parent: &from.Place, Key: lua.LNil})
+			return key, f.value(value, edition.Place{Parent: &from.Place, Key: key})
 		}))
 	})
 	return view
@@ -75,15 +81,15 @@ func (f *fixedFreezer) table(source *lua.LTable, from *origin) *lua.LTable {
 // publishTable takes (name, table, strict).
 func publishTable(L *lua.LState) int {
 	name, source := vm.CheckString(L, 1), vm.CheckTable(L, 2)
-	f := fixedFreezer{freezer{L: L}, &place{key: lua.LString(name)}, lua.LVAsBool(vm.Arg(L, 3)), map[lua.LValue]lua.LValue{}}
+	f := fixedFreezer{edition.Freezer{L: L}, &edition.Place{Key: lua.LString(name)}, lua.LVAsBool(vm.Arg(L, 3)), map[lua.LValue]lua.LValue{}}
 	root := f.value(source, *f.root).(*lua.LTable)
-	f.finish()
-	storeOf(L).tables.byName.Store(name, &fixedEdition{root})
+	f.Finish()
+	tablesOf(L).Store(name, &fixedEdition{root})
 	return 0
 }
 
 func queryTable(L *lua.LState) int {
-	if latest := storeOf(L).tables.get(vm.CheckString(L, 1)); latest != nil {
+	if latest := tablesOf(L).Get(vm.CheckString(L, 1)); latest != nil {
 		return vm.Return(L, latest.root)
 	}
 	return 0
@@ -91,7 +97,7 @@ func queryTable(L *lua.LState) int {
 
 func tableNames(L *lua.LState) int {
 	var names []lua.LValue
-	for name := range storeOf(L).tables.byName.Range {
+	for name := range tablesOf(L).Range {
 		names = append(names, lua.LString(name.(string)))
 	}
 	return vm.Return(L, vm.NewList(names))
@@ -111,12 +117,12 @@ func (r renewal) successor(v lua.LValue) (_ lua.LValue, outdated bool) {
 	if from == nil {
 		return v, false
 	}
-	root := r[from.root.key]
+	root := r[from.root.Key]
 	if root == nil || originOf(root).root == from.root {
 		return v, false
 	}
 	v = root
-	for _, key := range from.keys() {
+	for _, key := range from.Keys() {
 		t, ok := v.(*lua.LTable)
 		if !ok {
 			return lua.LNil, true
@@ -132,7 +138,7 @@ func updateTables(L *lua.LState) int {
 	r := renewal{}
 	for n := 1; n <= L.GetTop(); n++ {
 		name := vm.CheckString(L, n)
-		if latest := storeOf(L).tables.get(name); latest != nil {
+		if latest := tablesOf(L).Get(name); latest != nil {
 			r[lua.LString(name)] = latest.root
 		}
 	}

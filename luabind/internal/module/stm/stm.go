@@ -1,6 +1,9 @@
-package shared
+// Package stm is skynet.stm: bytes that one service writes and others read.
+package stm
 
 import (
+	"sync/atomic"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
@@ -8,10 +11,10 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-type stmWriter struct{ latest *slot[string] }
+type stmWriter struct{ latest *atomic.Pointer[string] }
 
 type stmReader struct {
-	latest *slot[string]
+	latest *atomic.Pointer[string]
 	seen   *string
 }
 
@@ -20,10 +23,10 @@ var (
 	readerClass = &vm.Class{Name: "stm.reader", Metamethods: vm.Functions{"__call": readBytes}}
 )
 
-// OpenSTM pushes skynet.stm.
-var OpenSTM = host.Opener(&vm.Library{Name: "stm", Functions: vm.Functions{
+// Open pushes skynet.stm.
+var Open = host.Opener(&vm.Library{Name: "stm", Functions: vm.Functions{
 	"new": func(L *lua.LState) int {
-		writer, data := stmWriter{&slot[string]{}}, pack.CheckBytes(L, 1)
+		writer, data := stmWriter{&atomic.Pointer[string]{}}, pack.CheckBytes(L, 1)
 		writer.latest.Store(&data)
 		return vm.Return(L, writerClass.New(L, writer))
 	},
@@ -31,15 +34,7 @@ var OpenSTM = host.Opener(&vm.Library{Name: "stm", Functions: vm.Functions{
 		return vm.Return(L, &vm.Light{Value: vm.CheckObject[stmWriter](L, 1, "stm writer").latest})
 	},
 	"newcopy": func(L *lua.LState) int {
-		return vm.Return(L, readerClass.New(L, &stmReader{latest: vm.CheckObject[*slot[string]](L, 1, "result of stm.copy")}))
-	},
-}})
-
-// OpenMulticast pushes skynet.multicast.core, whose one function shows a string as (msg, sz).
-var OpenMulticast = host.Opener(&vm.Library{Name: "multicast", Functions: vm.Functions{
-	"message": func(L *lua.LState) int {
-		data := vm.CheckString(L, 1)
-		return pack.PushPair(L, data, len(data))
+		return vm.Return(L, readerClass.New(L, &stmReader{latest: vm.CheckObject[*atomic.Pointer[string]](L, 1, "result of stm.copy")}))
 	},
 }})
 
