@@ -95,3 +95,9 @@ func (s *Service) WhileIdle(look func()) bool {
 	}
 	return idle
 }
+
+// An OrderlyHandler has work to finish when the node stops in order. Others are retired at once.
+type OrderlyHandler interface {
+	// StopInOrder returns at once. The service retires itself when it is done.
+	StopInOrder()
+}

@@ -73,7 +73,7 @@ func (n *Node) resolve(ctx context.Context, address string) (core.Handle, error)
 	select {
 	case <-n.host.Started():
 		return n.host.Resolve(address), nil
-	case <-n.host.Done():
+	case <-n.host.Stopping.Done():
 		return 0, ErrStopped
 	case <-ctx.Done():
 		return 0, ctx.Err()
@@ -94,7 +94,7 @@ func (n *Node) send(ctx context.Context, address string, reply chan core.Message
 		return 0, err
 	}
 	m := core.NewMessage(source, core.TypeLua, session, data, len(data))
-	if err = n.host.Core.Send(to, &m); err != nil && n.host.Stopping() {
+	if err = n.host.Core.Send(to, &m); err != nil && n.host.Stopping.Begun() {
 		err = ErrStopped
 	}
 	return session, err
@@ -120,7 +120,7 @@ func (n *Node) Call(ctx context.Context, address string, args ...any) ([]any, er
 			return n.resultsOf(&m, address)
 		case <-ctx.Done():
 			err = ctx.Err()
-		case <-n.host.Done():
+		case <-n.host.Stopping.Done():
 			err = ErrStopped
 		}
 	}

@@ -2,17 +2,16 @@ package luabind
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"reflect"
 	"strings"
 	"time"
 
 	"luanet/core/cluster"
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/tlsfiles"
 	clustermodule "luanet/luabind/internal/module/cluster"
 )
 
@@ -143,19 +142,13 @@ func readTLS(prefix, certFile, keyFile, caFile string) (*tls.Config, error) {
 	}
 	config := &tls.Config{}
 	if certFile != "" {
-		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
-		if err != nil {
+		if err := tlsfiles.SetCertificate(config, certFile, keyFile); err != nil {
 			return nil, fmt.Errorf("%s_cert and %[1]s_key: %w", prefix, err)
 		}
-		config.Certificates = []tls.Certificate{pair}
 	}
 	if caFile != "" {
-		authorities, err := os.ReadFile(caFile)
-		if err != nil {
+		if err := tlsfiles.Trust(config, caFile); err != nil {
 			return nil, fmt.Errorf("%s_ca: %w", prefix, err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("%s_ca: %s holds no certificate in PEM form", prefix, caFile)
 		}
 	}
 	return config, nil

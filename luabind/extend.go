@@ -54,17 +54,17 @@ type lifetime struct {
 
 func (l *lifetime) Stop(context.Context) { l.cancel() }
 
-func lifetimeOf(node *host.Node) context.Context {
-	return host.Shared(node, func(*host.Node) *lifetime {
-		ctx, cancel := context.WithCancel(context.Background())
-		return &lifetime{ctx, cancel}
-	})
-}
+var lifetimes = host.Part[lifetime]{New: func(node *host.Node) *lifetime {
+	l := &lifetime{}
+	l.Context, l.cancel = context.WithCancel(context.Background())
+	node.Stopping.Flushers.Add(l)
+	return l
+}}
 
 // AddService starts a service that Lua code reaches as ".name". It does not keep the node running.
 // In an orderly stop it ends after the Lua services, so their on_stop functions may call it.
 func (n *Node) AddService(name string, handler Handler) error {
-	lifetimeOf(n.host)
+	lifetimes.Of(n.host)
 	spawned, err := n.host.Core.Spawn(name, &goService{node: n.host, handler: handler})
 	if err != nil {
 		return err
@@ -80,6 +80,8 @@ func (s *goService) Attach(self *core.Service) { s.self = self }
 
 // endOfMail follows what was in the mailbox when an orderly stop came.
 type endOfMail struct{}
+
+var _ core.OrderlyHandler = (*goService)(nil)
 
 func (s *goService) StopInOrder() {
 	m := core.NewMessage(0, core.TypeSystem, 0, endOfMail{}, 0)
@@ -110,7 +112,7 @@ func (s *goService) serve(w *core.Worker, m *core.Message) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if w.Block(func() { values, err = s.handler(lifetimeOf(s.node), values...) }); err != nil {
+	if w.Block(func() { values, err = s.handler(lifetimes.Of(s.node), values...) }); err != nil {
 		return "", err
 	}
 	return encode(values)

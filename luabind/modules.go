@@ -30,6 +30,11 @@ import (
 	"luanet/luabind/internal/tool/admin"
 )
 
+var (
+	schemas host.Part[pb.Node]
+	slots   host.Part[sproto.Slots]
+)
+
 // nativeModules returns the modules that are written in Go, by the names that require takes.
 func nativeModules() map[string]lua.LGFunction {
 	return map[string]lua.LGFunction{
@@ -54,11 +59,11 @@ func nativeModules() map[string]lua.LGFunction {
 		"lpeg":                lpeg.Open,
 		"md5":                 md5.Open,
 		"md5.core":            md5.Open,
-		"pb":                  perNode((*pb.Node).Open),
+		"pb":                  perNode(&schemas, (*pb.Node).Open),
 		"pb.buffer":           pb.OpenBuffer,
 		"pb.conv":             pb.OpenConv,
 		"pb.slice":            pb.OpenSlice,
-		"pb.unsafe":           perNode((*pb.Node).OpenUnsafe),
+		"pb.unsafe":           perNode(&schemas, (*pb.Node).OpenUnsafe),
 		"protoc.core":         pb.OpenCompiler,
 		"skynet.crypt":        crypt.Open,
 		"ltls.c":              host.Opener(ltls.Library),
@@ -66,11 +71,11 @@ func nativeModules() map[string]lua.LGFunction {
 		"skynet.netpack":      host.Opener(socket.Netpack),
 		"skynet.socket.base":  host.Opener(socket.Socket),
 		"skynet.socketdriver": host.Opener(socket.Driver),
-		"sproto.core":         perNode((*sproto.Slots).Open),
+		"sproto.core":         perNode(&slots, (*sproto.Slots).Open),
 	}
 }
 
 // perNode opens a module with the one T that all services of the node share.
-func perNode[T any](open func(*T, *lua.LState) int) lua.LGFunction {
-	return func(L *lua.LState) int { return open(host.Shared[T](host.Of(L).Node(), nil), L) }
+func perNode[T any](part *host.Part[T], open func(*T, *lua.LState) int) lua.LGFunction {
+	return func(L *lua.LState) int { return open(part.Of(host.Of(L).Node()), L) }
 }

@@ -39,12 +39,7 @@ func Start(config Config) (*Node, error) {
 	if config.Thread < 0 || config.Thread > MaxThreads || config.Harbor < 0 || config.Harbor > 255 {
 		return nil, fmt.Errorf("thread must be from 0 to %d, and harbor from 0 to 255", MaxThreads)
 	}
-	options := config.hostOptions(cmp.Or(config.Dir, filepath.Dir(config.Script)))
-	var server *admin.Server
-	if config.Admin != "" {
-		server = admin.New(config.AdminToken, &options.Hooks)
-	}
-	inner, err := host.NewNode(options)
+	inner, err := config.newHost(config.hostOptions(cmp.Or(config.Dir, filepath.Dir(config.Script))))
 	if err != nil {
 		return nil, err
 	}
@@ -54,18 +49,18 @@ func Start(config Config) (*Node, error) {
 		}
 	}
 	node := &Node{host: inner, caller: &caller{node: inner}}
-	if err := node.boot(&config, server); err != nil {
-		inner.Abort(1)
-		<-inner.Done()
+	if err := node.boot(&config); err != nil {
+		inner.Stopping.Abort(1, nil)
+		<-inner.Stopping.Done()
 		return nil, err
 	}
 	return node, nil
 }
 
-func (n *Node) boot(c *Config, server *admin.Server) error {
+func (n *Node) boot(c *Config) error {
 	node := n.host
-	if server != nil {
-		if err := server.Listen(node, c.Admin); err != nil {
+	if c.Admin != "" {
+		if err := admin.Listen(node, c.Admin, c.AdminToken); err != nil {
 			return err
 		}
 	}
@@ -107,29 +102,37 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 		Log: log, LogLevel: c.LogLevel, Stdin: c.Stdin, Stdout: stdout, Stderr: stderr,
 		CallTimeout: time.Duration(c.CallTimeout), HandlerLimit: time.Duration(c.HandlerLimit),
 		StopTimeout: time.Duration(c.StopTimeout), MemoryLimit: int64(c.MemoryLimit),
-		Settings: []any{socket.Settings{WriteLimit: int(c.WriteLimit)}},
 	}
 	for name, module := range c.Modules {
 		options.Modules[name] = module.opener(name)
 	}
-	reload.Install(&options)
 	return options
 }
 
+// newHost returns a node with the modules and tools that every node has.
+func (c *Config) newHost(options host.Options) (*host.Node, error) {
+	node, err := host.NewNode(options)
+	if err == nil {
+		socket.Attach(node, int(c.WriteLimit))
+		reload.Attach(node)
+	}
+	return node, err
+}
+
 // Stop begins an orderly stop that ends with that status, and returns at once.
-func (n *Node) Stop(status int) { n.host.Stop(status) }
+func (n *Node) Stop(status int) { n.host.Stopping.Stop(status) }
 
 // GiveUp ends a stop that is under way: the node logs what is still busy, and its status is 1.
-func (n *Node) GiveUp() { n.host.GiveUpStop() }
+func (n *Node) GiveUp() { n.host.Stopping.GiveUp() }
 
 // ReopenLog opens the log file anew, after a tool has moved it away.
 func (n *Node) ReopenLog() { n.host.ReopenLog() }
 
 // Done is closed when the node has ended and its log is written.
-func (n *Node) Done() <-chan struct{} { return n.host.Done() }
+func (n *Node) Done() <-chan struct{} { return n.host.Stopping.Done() }
 
 // Wait returns the exit status once the node has ended, and the reason if its start service failed.
-func (n *Node) Wait() (status int, err error) { return n.host.Wait() }
+func (n *Node) Wait() (status int, err error) { return n.host.Stopping.Wait() }
 
 // Population counts the node's services and open sockets.
 func (n *Node) Population() int { return n.host.Core.Population() + socket.Counts(n.host).Open }

@@ -43,7 +43,8 @@ func RunTests(ctx context.Context, config Config, options TestOptions) (TestTota
 	totals, err := testrun.Run(ctx, testrun.Options{
 		Paths: options.Paths, Pattern: options.Run, Seeds: seeds, Timeout: cmp.Or(options.Timeout, defaultTestTimeout),
 		JUnit: options.JUnit, Cover: options.Cover, Out: cmp.Or[io.Writer](config.Stdout, os.Stdout),
-		Host: func(folder string) host.Options { return config.hostOptions(slices.Compact([]string{folder, "."})...) },
+		NewNode: config.newHost,
+		Host:    func(folder string) host.Options { return config.hostOptions(slices.Compact([]string{folder, "."})...) },
 	})
 	return TestTotals(totals), err
 }

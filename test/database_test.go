@@ -20,6 +20,8 @@ import (
 	"testing"
 	"time"
 
+	"luanet/test/installed"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -99,7 +101,7 @@ func (d *database) matchesSkynet(name string) {
 }
 
 func newRedis(t *testing.T) *database {
-	program, d := needProgram(t, "redis-server"), newDatabase(t)
+	program, d := installed.Program(t, "redis-server"), newDatabase(t)
 	d.ready = "Ready to accept connections"
 	d.command = []string{program, "--bind", "127.0.0.1", "--port", d.port, "--save", "3600 1", "--requirepass", "secret"}
 	return d
@@ -133,7 +135,7 @@ func TestRedisCluster(t *testing.T) {
 
 func TestMySQL(t *testing.T) {
 	t.Parallel()
-	program, installer, d := needProgram(t, "mariadbd", "/usr/sbin/mariadbd"), needProgram(t, "mariadb-install-db"), newDatabase(t)
+	program, installer, d := installed.Program(t, "mariadbd", "/usr/sbin/mariadbd"), installed.Program(t, "mariadb-install-db"), newDatabase(t)
 	account, err := user.Current()
 	require.NoError(t, err)
 	common := []string{"--no-defaults", "--user=" + account.Username, "--datadir=" + d.path("data"), "--innodb-log-file-size=8M"}
@@ -152,7 +154,7 @@ func TestMySQL(t *testing.T) {
 
 func TestMongo(t *testing.T) {
 	t.Parallel()
-	program, d := needProgram(t, "mongod"), newDatabase(t)
+	program, d := installed.Program(t, "mongod"), newDatabase(t)
 	d.ready = "Waiting for connections"
 	d.command = []string{
 		program, "--bind_ip", "127.0.0.1", "--port", d.port, "--dbpath", d.folder, "--nounixsocket", "--replSet", "games",

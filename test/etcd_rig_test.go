@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"luanet/test/installed"
+
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
@@ -27,7 +29,7 @@ func startEtcd(t *testing.T, tlsFlags ...string) *etcdServer {
 	if len(tlsFlags) > 0 {
 		scheme = "https"
 	}
-	e := &etcdServer{program: needProgram(t, "etcd"), url: fmt.Sprintf("%s://127.0.0.1:%d", scheme, freePort(t))}
+	e := &etcdServer{program: installed.Program(t, "etcd"), url: fmt.Sprintf("%s://127.0.0.1:%d", scheme, freePort(t))}
 	peerURL := fmt.Sprint("http://127.0.0.1:", freePort(t))
 	e.args = append([]string{
 		"--data-dir", t.TempDir(), "--listen-client-urls", e.url, "--advertise-client-urls", e.url,

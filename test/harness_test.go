@@ -42,7 +42,12 @@ func buildAndRun(m *testing.M) (int, error) {
 		return 0, err
 	}
 	binary = filepath.Join(folder, "luanet")
-	build := exec.Command("go", "build", fmt.Sprint("-race=", raceEnabled), "-o", binary, "../cmd/luanet")
+	// scripts/cover names the folder in which each run of the binary leaves its counters.
+	counters := os.Getenv("LUANET_COVER")
+	if err := os.Setenv("GOCOVERDIR", counters); err != nil {
+		return 0, err
+	}
+	build := exec.Command("go", "build", fmt.Sprint("-race=", raceEnabled), fmt.Sprint("-cover=", counters != ""), "-o", binary, "../cmd/luanet")
 	if output, err := build.CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("building luanet: %w\n%s", err, output)
 	}
@@ -195,19 +200,4 @@ func freePort(t *testing.T) int {
 	require.NoError(t, err)
 	defer func() { _ = listener.Close() }()
 	return listener.Addr().(*net.TCPAddr).Port
-}
-
-// needProgram returns the path of the first of names that is installed. Without one the
-// test is skipped, or fails if LUANET_REQUIRE_PROGRAMS is set.
-func needProgram(t *testing.T, names ...string) string {
-	t.Helper()
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	require.Empty(t, os.Getenv("LUANET_REQUIRE_PROGRAMS"), "%s is not installed", names[0])
-	fmt.Printf("skipping %s: %s is not installed\n", t.Name(), names[0])
-	t.SkipNow()
-	return ""
 }

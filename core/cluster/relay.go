@@ -22,6 +22,8 @@ func (r *relay) Handle(_ *core.Worker, m *core.Message) {
 	}
 }
 
+var _ core.OrderlyHandler = (*relay)(nil)
+
 // StopInOrder retires the relay once it has passed on what is in its mailbox.
 func (r *relay) StopInOrder() {
 	m := core.NewMessage(0, core.TypeSystem, 0, stopMark{}, 0)

@@ -4,7 +4,7 @@ local skynet = require "skynet"
 ---@class skynet.socket
 local socket = require "skynet.socket.base"
 
-local CLOSED <const>, ACCEPTED <const>, DATAGRAM <const>, BACKLOG <const> = 3, 4, 6, 7
+local CLOSED, ACCEPTED, DATAGRAM, BACKLOG = socket._kinds()
 
 ---@alias skynet.socket.OnAccept fun(id: integer, address: string)
 ---@alias skynet.socket.OnDatagram fun(data: string, sender: string)

@@ -136,5 +136,7 @@ socket._expect = nil
 socket._unpack = nil
 ---@type fun()
 socket._intercept = nil
+---@type fun(): integer, integer, integer, integer
+socket._kinds = nil
 
 return socket

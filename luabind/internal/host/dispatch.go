@@ -132,7 +132,7 @@ func (s *Service) routeRequest(m *core.Message) *task {
 	if values, ok := m.Payload.(*pack.Values); ok && p.unpacksValues() {
 		vm.Return(L, body, vm.Number(L, float64(m.Session)), vm.Number(L, float64(m.Source)))
 		values.Push(L)
-		s.cache.values.put(values)
+		s.spares.values.put(values)
 	} else {
 		t.protocol, t.input = p, Reply{Payload: m.Payload, Size: m.Size()}
 		L.Push(startWithInput)

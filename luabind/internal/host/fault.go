@@ -118,8 +118,8 @@ func (s *Service) closeThread(t *task) {
 func (s *Service) reportFault(fault *Fault) {
 	s.faults.Add(1)
 	s.Logf(slog.LevelError, "%s", fault)
-	if hook := s.node.options.Hooks.Fault; hook != nil {
-		hook(s, fault)
+	for _, faulted := range s.node.On.Fault.All() {
+		faulted(s, fault)
 	}
 }
 

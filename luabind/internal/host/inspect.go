@@ -9,6 +9,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -32,7 +33,7 @@ func (info TaskInfo) Traceback() string { return taskOf(info.Thread).traceback()
 func Where(thread *vm.Thread) string {
 	for thread = thread.Innermost(); thread != nil; thread = thread.Parent() {
 		for frame := thread.Frame(0); frame != nil; frame = frame.Caller() {
-			if !frame.Fn.IsG && !strings.HasPrefix(frame.Fn.Proto.SourceName, builtInPrefix) {
+			if !frame.Fn.IsG && !code.IsBuiltIn(frame.Fn.Proto.SourceName) {
 				return strings.TrimSuffix(frame.Where(), ": ")
 			}
 		}
@@ -101,4 +102,25 @@ func skynetStat(L *lua.LState) int {
 		}
 	}
 	return vm.Return(L, lua.LNumber(figure))
+}
+
+// A Glance is a service's figures. Tasks and Memory are the last known if it is running.
+type Glance struct {
+	core.Stats
+	Tasks, Memory, Faults int64
+}
+
+// Glance returns the service's figures without sending it a message. Any goroutine may call it.
+func (s *Service) Glance() Glance {
+	s.core.WhileIdle(func() {
+		s.waiting.Store(int64(s.sessions.count))
+		// A service that has never been swept has done too little to be large.
+		if s.meter != nil && s.meter.Bytes() > 0 {
+			s.memory.bytes.Store(s.meter.Bytes())
+		} else if s.meter != nil && s.memory.measuredAt != s.rt.Instructions+s.rt.Charged+1 {
+			s.memory.measuredAt = s.rt.Instructions + s.rt.Charged + 1
+			s.MeasureMemory()
+		}
+	})
+	return Glance{s.Stats(), s.waiting.Load(), s.Memory(), s.Faults()}
 }

@@ -94,8 +94,8 @@ func (s *Service) open() {
 	s.meter = sweep.Of(s.rt)
 	s.meter.OnError = func(err *vm.Error) { s.Logf(slog.LevelWarn, "error in __gc: %v", err) }
 	s.setMemoryLimit(s.node.options.MemoryLimit)
-	if hook := s.node.options.Hooks.Open; hook != nil {
-		hook(s)
+	for _, opened := range s.node.On.Open.All() {
+		opened(s)
 	}
 	t := s.newTask(runChunk)
 	t.thread.Escape().Main = true
@@ -130,7 +130,7 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 	case s.launch.started:
 	case s.launch.isStart:
 		s.reportStarted()
-		s.node.Stop(0)
+		s.node.Stopping.Stop(0)
 	default:
 		s.Logf(slog.LevelWarn, "%s did not call skynet.start, so skynet.newservice goes on waiting for it", file.Path)
 	}
@@ -152,7 +152,9 @@ var initService = vm.Function("skynet.init_service", func(L *lua.LState) int {
 	s.runInits(L)
 	vm.Apply(L, vm.Arg(L, 1))
 	if s.launch.task = nil; s.launch.isStart {
-		eachShared(&s.node.shared, func(value interface{ Started() }) { value.Started() })
+		for _, started := range s.node.On.Started.All() {
+			started()
+		}
 	}
 	s.reportStarted()
 	return 0
@@ -185,8 +187,9 @@ func (s *Service) runInits(L *lua.LState) {
 
 func (s *Service) launchFailed(fault *Fault) {
 	s.launch.task = nil
-	if s.launch.isStart || s.launch.system {
-		s.node.failStart(fmt.Errorf("cannot start %s: %w", s.Name(), fault))
+	// A node that is stopping anyway makes launches fail.
+	if (s.launch.isStart || s.launch.system) && !s.node.Stopping.Begun() {
+		s.node.Stopping.Abort(1, fmt.Errorf("cannot start %s: %w", s.Name(), fault))
 	}
 	s.tellLauncher("ERROR", lua.LString(fmt.Sprintf("cannot start %s: %s", s.Name(), clip(fault.Text, maxReasonBytes))))
 	s.exited = true

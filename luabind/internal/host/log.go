@@ -93,14 +93,19 @@ func (n *Node) write(entry logging.Entry) {
 		return
 	}
 	entry.Time = n.Core.Time()
-	if hook := n.options.Hooks.Log; hook != nil && !hook(entry) {
-		return
+	for _, passes := range n.On.Log.All() {
+		if !passes(entry) {
+			return
+		}
 	}
 	// A log service's own lines would come back to it for ever.
 	if to := core.Handle(n.log.service.Load()); to == 0 || to == entry.Source || !n.sendLine(to, entry) {
 		n.log.out.Write(entry)
 	}
 }
+
+// BypassLogService is part of stopping.Log.
+func (n *Node) BypassLogService() { n.log.service.Store(0) }
 
 // sendLine returns false if the log service is gone.
 func (n *Node) sendLine(to core.Handle, entry logging.Entry) bool {

@@ -21,8 +21,10 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/core"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/host/logging"
 	"luanet/luabind/internal/host/pack"
+	"luanet/luabind/internal/host/stopping"
 	"luanet/luabind/internal/lua/stdlib"
 )
 
@@ -40,9 +42,6 @@ type Options struct {
 	// Lualib and Services hold the built-in Lua files, and Modules open the ones written in Go.
 	Lualib, Services fs.FS
 	Modules          map[string]lua.LGFunction
-	// Settings are for native modules, which find theirs by type. See Setting.
-	Settings []any
-	Hooks    Hooks
 
 	Log            logging.Options
 	LogLevel       slog.Level
@@ -56,38 +55,18 @@ type Options struct {
 	MemoryLimit                            int64
 }
 
-// Hooks let tools follow what services do. Each may be nil. Workers call them, several at once.
-type Hooks struct {
-	// Open is called before a service runs any Lua code.
-	Open func(s *Service)
-	// Compile replaces the compiler for files that are not built in.
-	Compile func(file *File) error
-	// Load is called before the chunk of a service or a module runs. name is what it was asked for by.
-	Load func(s *Service, name string, file *File, chunk *lua.LFunction)
-	// Close is called once a service has ended.
-	Close func(s *Service)
-	// Substitute returns the name of the service to run when name is launched.
-	Substitute func(name string) string
-	// Fault is told of each error that ends a task.
-	Fault func(s *Service, fault *Fault)
-	// Log sees each line that passes the level, and returns whether it is to be written too.
-	Log func(entry logging.Entry) bool
-}
-
 // A Node is a core node with Lua services. Any goroutine may call its methods.
 type Node struct {
-	Core *core.Node
-	Code *Code
+	Core     *core.Node
+	Code     *code.Cache
+	On       Events
+	Stopping *stopping.Sequence
 
 	options  Options
 	library  stdlib.Options
 	pointers pack.Pointers
 	log      nodeLog
-	shared   sharedSet
 	parts    sync.Map // *Part[T] to func() *T
-	shutdown shutdown
-	observer atomic.Pointer[Observer]
-	sampler  atomic.Pointer[Sampler]
 	// started is closed when the start service has started.
 	started     chan struct{}
 	startedOnce sync.Once
@@ -101,7 +80,7 @@ type Node struct {
 	exitMonitor   atomic.Uint32
 }
 
-// NewNode returns a node with no services. Boot starts them, and Wait returns after the node's end.
+// NewNode returns a node with no services. Modules and tools attach to it, and then Boot starts it.
 func NewNode(options Options) (*Node, error) {
 	log, err := logging.Open(options.Log)
 	if err != nil {
@@ -111,8 +90,8 @@ func NewNode(options Options) (*Node, error) {
 	n := &Node{options: options, env: map[string]string{}, started: make(chan struct{})}
 	maps.Copy(n.env, options.Env)
 	n.log.out = log
-	n.shutdown.init()
-	n.Code = newCode(&n.options)
+	n.Code = &code.Cache{Lualib: options.Lualib, Services: options.Services, Modules: maps.Clone(hostModules)}
+	maps.Copy(n.Code.Modules, options.Modules)
 	n.library = stdlib.Options{
 		Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, Seed: options.Seed,
 		Path: n.env["lua_path"], CPath: n.env["lua_cpath"],
@@ -120,6 +99,8 @@ func NewNode(options Options) (*Node, error) {
 	}
 	options.Core.Log = n.Log
 	n.Core = core.NewNode(options.Core)
+	n.Stopping = stopping.New(n.Core, options.StopTimeout, n)
+	n.Stopping.Closers.Add(log)
 	return n, nil
 }
 

@@ -72,7 +72,7 @@ func (s *Service) PackArgs(L *lua.LState, n int) (payload any, size int) {
 	if args = args[min(n-1, len(args)):]; len(args) == 0 {
 		return "", 0
 	}
-	values := s.cache.values.take()
+	values := s.spares.values.take()
 	if size, ok := values.Snapshot(args); ok {
 		return values, size
 	}
@@ -117,7 +117,7 @@ func (s *Service) PushValues(L *lua.LState, payload any) int {
 	switch payload := payload.(type) {
 	case *pack.Values:
 		count := payload.Push(L)
-		s.cache.values.put(payload)
+		s.spares.values.put(payload)
 		return count
 	case string:
 		return pack.Decode(L, payload)

@@ -23,7 +23,7 @@ type Service struct {
 
 	// These are set while a worker runs the service.
 	worker  *core.Worker
-	cache   *cache
+	spares  *workerSpares
 	running *task
 	polls   pollState
 
@@ -55,6 +55,7 @@ type rareState struct {
 	trace                           traceState
 	record                          *recorder
 	stop                            stopState
+	watches                         map[*func()]struct{}
 	ctx                             context.Context
 	cancel                          context.CancelFunc
 }
@@ -134,7 +135,7 @@ func (h *handler) Handle(w *core.Worker, m *core.Message) {
 	s.enter(w)
 	if do, isAction := m.Payload.(action); isAction {
 		do(s)
-	} else if s.intercepts || s.node.observer.Load() != nil {
+	} else if s.intercepts || !s.node.On.Message.Empty() {
 		s.dispatchObserved(m)
 	} else {
 		// This is dispatch, less one frame; see route.
@@ -156,7 +157,7 @@ func (h *handler) Stalled() { (*Service)(h).stalled() }
 func (s *Service) enter(w *core.Worker) {
 	s.polls = pollState{}
 	if s.worker != w {
-		s.worker, s.cache = w, cacheOf(w)
-		s.rt.Pool = &s.cache.pool
+		s.worker, s.spares = w, sparesOf(w)
+		s.rt.Pool = &s.spares.pool
 	}
 }

@@ -72,7 +72,7 @@ func (t *task) References(visit func(lua.LValue)) {
 }
 
 func (s *Service) newTask(body lua.LValue) *task {
-	t := s.cache.tasks.take()
+	t := s.spares.tasks.take()
 	t.thread.InitRoot(s.rt, t)
 	t.body = body
 	return t
@@ -160,7 +160,7 @@ func (s *Service) retire(t *task) {
 		t.body, t.args, t.input, t.notes, t.duty = nil, nil, Reply{}, nil, duty{}
 	} else {
 		*t = task{}
-		s.cache.tasks.put(t)
+		s.spares.tasks.put(t)
 	}
 	if notes != nil && notes.ended != nil {
 		notes.ended()

@@ -110,9 +110,10 @@ func (l *Log) Write(entry Entry) {
 func (l *Log) Reopen() { l.update(func() { l.reopen = true }) }
 
 // Close writes what is queued, and ends the log.
-func (l *Log) Close() {
+func (l *Log) Close() error {
 	l.update(func() { l.closed = true })
 	<-l.done
+	return nil
 }
 
 // DroppedText is the line that stands in for lost ones.

@@ -7,10 +7,9 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/lua/codec"
 	"luanet/luabind/internal/lua/vm"
 )
-
-const pollEveryTables = 1024
 
 type encoder struct {
 	L        *lua.LState // nil for values that have been through Snapshot, and so cannot fail
@@ -130,11 +129,11 @@ func (e *encoder) text(s string) {
 
 func (e *encoder) table(t *lua.LTable, depth int) {
 	e.checkSize(0)
-	if e.tables++; e.tables%pollEveryTables == 0 && e.L != nil {
-		vm.Poll(e.L)
+	if e.tables++; e.L != nil {
+		vm.PollAt(e.L, e.tables)
 	}
-	if lister := pairsHandler(t); lister != lua.LNil {
-		e.listed(t, lister, depth)
+	if pairsHandler(t) != lua.LNil {
+		e.listed(t, depth)
 		return
 	}
 	length := listLength(t)
@@ -184,24 +183,12 @@ func pairsHandler(t *lua.LTable) lua.LValue {
 }
 
 // listed packs what a __pairs metamethod yields.
-func (e *encoder) listed(t *lua.LTable, lister lua.LValue, depth int) {
-	L, base := e.L, e.L.GetTop()
+func (e *encoder) listed(t *lua.LTable, depth int) {
 	e.head(kindTable, 0)
-	vm.Return(L, lister, t)
-	vm.Call(L, 1, 3)
-	for {
-		vm.Return(L, L.Get(base+1), L.Get(base+2), L.Get(base+3))
-		vm.Call(L, 2, 2)
-		key := L.Get(base + 4)
-		if key == lua.LNil {
-			break
-		}
+	codec.Pairs(e.L, t, func(key, value lua.LValue) {
 		e.checkSize(0)
 		e.value(key, depth)
-		e.value(L.Get(base+5), depth)
-		L.Replace(base+3, key)
-		L.SetTop(base + 3)
-	}
-	L.SetTop(base)
+		e.value(value, depth)
+	})
 	e.head(kindNil, 0)
 }

@@ -7,31 +7,11 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// stepsPerPoll keeps a long job interruptible at a cost too small to measure.
-const stepsPerPoll = 4096
-
-// A Pacer lets the host in now and then during a long job.
-type Pacer struct{ steps uint }
-
-// Step counts one value handled. It may raise.
-func (p *Pacer) Step(L *lua.LState) {
-	if p.steps++; p.steps%stepsPerPoll == 0 {
-		vm.Poll(L)
-	}
-}
-
 // PushBytes pushes b as a string and returns 1. The caller must never change b again.
 func PushBytes(L *lua.LState, b []byte) int {
 	vm.Charge(L, len(b))
 	L.Push(lua.LString(vm.Bytes(b)))
 	return 1
-}
-
-// CheckSize raises if a result of that many bytes would be too long for a string.
-func CheckSize(L *lua.LState, size int) {
-	if size > vm.MaxString {
-		vm.Raise(L, "resulting string too large (over %d bytes)", vm.MaxString)
-	}
 }
 
 // Field returns object[name], with metamethods.

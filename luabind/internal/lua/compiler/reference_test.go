@@ -16,6 +16,7 @@ import (
 	"luanet/luabind/internal/lua/compiler"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
+	"luanet/test/installed"
 )
 
 var (
@@ -42,12 +43,7 @@ func output(t testing.TB, source, chunkName string) string {
 
 // referenceOutput is output from Lua 5.4 itself.
 func referenceOutput(t *testing.T, source string) string {
-	path, err := exec.LookPath("lua5.4")
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("lua5.4 is not installed")
-	}
-	require.NoError(t, err)
-	command := exec.Command(path, "-")
+	command := exec.Command(installed.Program(t, "lua5.4"), "-")
 	command.Stdin = strings.NewReader(source)
 	printed, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", printed[max(len(printed)-300, 0):])

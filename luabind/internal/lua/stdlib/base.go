@@ -155,7 +155,7 @@ func basePrint(L *lua.LState) int {
 			line = append(line, '\t')
 		}
 		text := vm.Display(L, vm.Arg(L, i+1))
-		checkSize(L, len(line)+len(text))
+		vm.CheckSize(L, len(line)+len(text))
 		line = append(line, text...)
 	}
 	options := stateOf(L).options
@@ -172,7 +172,7 @@ func baseWarn(L *lua.LState) int {
 	line := append([]byte("Lua warning: "), message...)
 	for i := 2; i <= L.GetTop(); i++ {
 		piece := vm.CheckString(L, i)
-		checkSize(L, len(line)+len(piece))
+		vm.CheckSize(L, len(line)+len(piece))
 		line = append(line, piece...)
 	}
 	if s.warnings {

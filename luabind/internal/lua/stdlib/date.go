@@ -144,7 +144,7 @@ func appendDate(L *lua.LState, text []byte, format string, t time.Time) []byte {
 			vm.ArgError(L, 1, "invalid conversion specifier '%%%s'", rest)
 		}
 		format = rest[size:]
-		pollAt(L, count)
+		vm.PollAt(L, count)
 	}
 }
 

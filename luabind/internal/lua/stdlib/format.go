@@ -30,7 +30,7 @@ func stringFormat(L *lua.LState) int {
 	var scratch [scratchSize]byte
 	text, layout := scratch[:0], vm.CheckString(L, 1)
 	for arg, step := 2, 0; ; step++ {
-		pollAt(L, step)
+		vm.PollAt(L, step)
 		at := strings.IndexByte(layout, '%')
 		if at < 0 {
 			return pushBuilt(L, string(appendChecked(L, text, layout)))
@@ -303,8 +303,8 @@ func appendQuoted(L *lua.LState, text []byte, value string) []byte {
 		default:
 			text = strconv.AppendUint(append(text, '\\'), uint64(c), 10)
 		}
-		checkSize(L, len(text))
-		pollAt(L, i)
+		vm.CheckSize(L, len(text))
+		vm.PollAt(L, i)
 	}
 	return append(text, '"')
 }

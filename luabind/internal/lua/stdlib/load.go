@@ -153,9 +153,9 @@ var joinPieces = vm.Operator("load", func(L *lua.LState) int {
 		if piece == "" {
 			return push(L, lua.LString(chunk.String()))
 		}
-		checkSize(L, chunk.Len()+len(piece))
+		vm.CheckSize(L, chunk.Len()+len(piece))
 		chunk.WriteString(piece)
-		pollAt(L, pieces)
+		vm.PollAt(L, pieces)
 	}
 })
 

@@ -126,14 +126,14 @@ func searchC(L *lua.LState) int {
 }
 
 func searchPath(L *lua.LState, name, templates string) (path, attempts string) {
-	checkSize(L, len(name)*strings.Count(templates, "?"))
+	vm.CheckSize(L, len(name)*strings.Count(templates, "?"))
 	var tried []string
 	for path := range strings.SplitSeq(strings.ReplaceAll(templates, "?", name), ";") {
 		if _, err := os.Stat(path); err == nil {
 			return path, ""
 		}
 		tried = append(tried, "no file '"+path+"'")
-		pollAt(L, len(tried))
+		vm.PollAt(L, len(tried))
 	}
 	return "", strings.Join(tried, "\n\t")
 }
@@ -141,7 +141,7 @@ func searchPath(L *lua.LState, name, templates string) (path, attempts string) {
 func packageSearchPath(L *lua.LState) int {
 	name, templates := vm.CheckString(L, 1), vm.CheckString(L, 2)
 	if from, to := optString(L, 3, "."), optString(L, 4, directorySeparator); from != "" {
-		checkSize(L, len(to)*strings.Count(name, from))
+		vm.CheckSize(L, len(to)*strings.Count(name, from))
 		name = strings.ReplaceAll(name, from, to)
 	}
 	path, attempts := searchPath(L, name, templates)

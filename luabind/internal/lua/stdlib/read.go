@@ -66,7 +66,7 @@ func (f *file) readUpTo(count int64) (string, error) {
 		return vm.Bytes(text), err
 	}
 	text, err := io.ReadAll(io.LimitReader(f.input(), min(count, vm.MaxString+1)))
-	checkSize(f.L, len(text))
+	vm.CheckSize(f.L, len(text))
 	vm.Charge(f.L, len(text))
 	if cap(text) > 2*len(text) {
 		return string(text), err
@@ -78,7 +78,7 @@ func (f *file) readLine(dropped string) (lua.LValue, error) {
 	var line []byte
 	for {
 		piece, err := f.input().ReadSlice('\n')
-		checkSize(f.L, len(line)+len(piece))
+		vm.CheckSize(f.L, len(line)+len(piece))
 		if line = append(line, piece...); errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}

@@ -147,7 +147,7 @@ func stringGsub(L *lua.LState) int {
 const scratchSize = 128
 
 func appendChecked(L *lua.LState, text []byte, more string) []byte {
-	checkSize(L, len(text)+len(more))
+	vm.CheckSize(L, len(text)+len(more))
 	return append(text, more...)
 }
 
@@ -176,7 +176,7 @@ func (s *search) appendExpanded(result []byte, template string) []byte {
 		}
 		template = after[1:]
 		s.expansions++
-		pollAt(s.L, s.expansions)
+		vm.PollAt(s.L, s.expansions)
 	}
 }
 

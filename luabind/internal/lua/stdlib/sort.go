@@ -65,7 +65,7 @@ func (s *sorter) swap(i, j int64) {
 // before reports whether item i belongs before item j.
 func (s *sorter) before(i, j int64) bool {
 	s.comparisons++
-	pollAt(s.L, s.comparisons)
+	vm.PollAt(s.L, s.comparisons)
 	if s.keys != nil {
 		return s.keys[i-1] < s.keys[j-1]
 	}

@@ -100,15 +100,6 @@ func withFields(constants map[string]lua.LValue, names ...string) map[string]lua
 	return constants
 }
 
-// pollEvery is the steps of a library loop between two polls of the host.
-const pollEvery = 4096
-
-func pollAt[N int | int64](L *lua.LState, step N) {
-	if step%pollEvery == pollEvery-1 {
-		vm.Poll(L)
-	}
-}
-
 func push(L *lua.LState, value lua.LValue) int {
 	L.Push(value)
 	return 1
@@ -146,10 +137,4 @@ func optInteger(L *lua.LState, n int, otherwise int64) int64 {
 
 func optString(L *lua.LState, n int, otherwise string) string {
 	return vm.Opt(L, n, vm.CheckString, otherwise)
-}
-
-func checkSize(L *lua.LState, size int) {
-	if size > vm.MaxString {
-		vm.Raise(L, "resulting string too large")
-	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"luanet/luabind/internal/lua/compiler"
 	"luanet/luabind/internal/lua/vm"
+	"luanet/test/installed"
 )
 
 // A testHost interrupts the next poll or wait once Lua has called arm().
@@ -80,10 +81,7 @@ func run(t testing.TB, rt *vm.Runtime, source string, args ...lua.LValue) string
 }
 
 func TestAgreesWithLua(t *testing.T) {
-	reference, err := exec.LookPath("lua5.4")
-	if err != nil {
-		t.Skip("lua5.4 is not installed")
-	}
+	reference := installed.Program(t, "lua5.4")
 	const script, seed, rounds = "testdata/compare.lua", "1", "400"
 	expected, err := exec.Command(reference, script, seed, rounds).Output()
 	require.NoError(t, err)

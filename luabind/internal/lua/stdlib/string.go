@@ -134,7 +134,7 @@ func changeCase(L *lua.LState, first byte) int {
 		if c-first <= 'z'-'a' {
 			text[i] = c ^ ('a' - 'A')
 		}
-		pollAt(L, i)
+		vm.PollAt(L, i)
 	}
 	return pushBuilt(L, vm.Bytes(text))
 }
@@ -155,7 +155,7 @@ func stringRep(L *lua.LState) int {
 		return push(L, emptyString)
 	}
 	size := int(min(count, vm.MaxString+2))*period - len(separator)
-	checkSize(L, size)
+	vm.CheckSize(L, size)
 	text := make([]byte, size)
 	filled := copy(text, piece)
 	filled += copy(text[filled:], separator)

@@ -94,7 +94,7 @@ func (l *list) copyTo(target *list, from, to, count int64, backwards bool) {
 		return
 	}
 	if source, room := l.span(from, count), target.span(to, count); source != nil && room != nil {
-		if copy(room, source) >= pollEvery {
+		if copy(room, source) >= vm.StepsPerPoll {
 			vm.Poll(l.L)
 		}
 		return
@@ -105,7 +105,7 @@ func (l *list) copyTo(target *list, from, to, count int64, backwards bool) {
 			offset = count - 1 - step
 		}
 		target.set(to+offset, l.get(from+offset))
-		pollAt(l.L, step)
+		vm.PollAt(l.L, step)
 	}
 }
 
@@ -182,12 +182,12 @@ func tableConcat(L *lua.LState) int {
 		piece, _ := item.(lua.LString)
 		size += len(piece) + len(separator)
 	}
-	checkSize(L, size-len(separator))
+	vm.CheckSize(L, size-len(separator))
 	text := make([]byte, 0, size)
 	for i := first; ; i++ {
 		switch item := l.get(i); piece := item.(type) {
 		case lua.LString:
-			checkSize(L, len(text)+len(piece))
+			vm.CheckSize(L, len(text)+len(piece))
 			text = append(text, piece...)
 		case lua.LNumber, vm.Int:
 			text = vm.AppendNumber(text, item)
@@ -197,9 +197,9 @@ func tableConcat(L *lua.LState) int {
 		if i == last {
 			return pushBuilt(L, vm.Bytes(text))
 		}
-		checkSize(L, len(text)+len(separator))
+		vm.CheckSize(L, len(text)+len(separator))
 		text = append(text, separator...)
-		pollAt(L, i-first)
+		vm.PollAt(L, i-first)
 	}
 }
 
@@ -228,12 +228,12 @@ func tableUnpack(L *lua.LState) int {
 	if uint64(last-first) >= vm.MaxRegisters || !vm.Reserve(L, int(count)) {
 		vm.Raise(L, "too many results to unpack")
 	}
-	if items := l.span(first, count); items != nil && count < pollEvery {
+	if items := l.span(first, count); items != nil && count < vm.StepsPerPoll {
 		return vm.Return(L, items...)
 	}
 	for i := range count {
 		L.Push(l.get(first + i))
-		pollAt(L, i)
+		vm.PollAt(L, i)
 	}
 	return int(count)
 }

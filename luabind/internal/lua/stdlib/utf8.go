@@ -102,7 +102,7 @@ func utf8Len(L *lua.LState) int {
 			return push(L, lua.LNil) + pushCount(L, at+1)
 		}
 		at += size
-		pollAt(L, count)
+		vm.PollAt(L, count)
 	}
 	return pushCount(L, count)
 }

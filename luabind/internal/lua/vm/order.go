@@ -49,7 +49,6 @@ func (o Order) comparing(code []uint32, registers [2]int) (Order, bool) {
 // Keys returns the number that the function would compare for each item, negated if it compares
 // them the other way round. It returns nil unless all are small numbers.
 func (o Order) Keys(L *lua.LState, items []lua.LValue) []float64 {
-	const pollEvery = 4096
 	keys := make([]float64, len(items))
 	for i, item := range items {
 		if o.key != nil {
@@ -66,9 +65,7 @@ func (o Order) Keys(L *lua.LState, items []lua.LValue) []float64 {
 		if keys[i] = float64(number); o.reversed {
 			keys[i] = -keys[i]
 		}
-		if i%pollEvery == pollEvery-1 {
-			Poll(L)
-		}
+		PollAt(L, i)
 	}
 	return keys
 }

@@ -8,7 +8,6 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/lua/codec"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -103,7 +102,7 @@ type decoder struct {
 	depth int
 	// keys lets the documents of a long list share their field names.
 	keys  map[string]lua.LValue
-	pacer codec.Pacer
+	pacer vm.Pacer
 }
 
 // Decode returns the document at the start of data, and raises if it is malformed.

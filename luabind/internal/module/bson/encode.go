@@ -20,7 +20,7 @@ type encoder struct {
 	L     *lua.LState
 	data  []byte
 	path  []step // leads to the value being written
-	pacer codec.Pacer
+	pacer vm.Pacer
 }
 
 // A step is a field's key, or a position in a list counted from 1.
@@ -113,7 +113,7 @@ func (e *encoder) element(s step, value lua.LValue) {
 	}
 	kind := e.value(value)
 	e.data[kindAt] = kind
-	codec.CheckSize(e.L, len(e.data))
+	vm.CheckSize(e.L, len(e.data))
 	e.path = e.path[:len(e.path)-1]
 }
 

@@ -6,7 +6,6 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/lua/codec"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -25,7 +24,7 @@ type decoder struct {
 	keys    []string
 	values  []lua.LValue
 	layouts map[layoutKey]*layout
-	codec.Pacer
+	vm.Pacer
 }
 
 // A layout lets the objects of a document that have the same keys share them.

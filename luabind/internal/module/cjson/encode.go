@@ -18,7 +18,7 @@ type encoder struct {
 	depth int
 	// entries holds the keys and values of the tables being written, so that a finalizer cannot disturb the walk.
 	entries []lua.LValue
-	codec.Pacer
+	vm.Pacer
 }
 
 func (s *settings) encode(L *lua.LState) int {
@@ -89,7 +89,7 @@ func (e *encoder) text(text string) {
 			if letter == 'u' {
 				out = append(out, '0', '0', hexDigits[c>>4], hexDigits[c&15])
 			}
-			codec.CheckSize(e.L, len(out))
+			vm.CheckSize(e.L, len(out))
 		}
 	}
 	e.out = append(append(out, text[copied:]...), '"')
@@ -179,7 +179,7 @@ func (e *encoder) arrayLength(t *lua.LTable, hashed []lua.LValue) int64 {
 }
 
 func (e *encoder) array(t *lua.LTable, length int64, raw bool) {
-	codec.CheckSize(e.L, 2*int(min(length, vm.MaxString)))
+	vm.CheckSize(e.L, 2*int(min(length, vm.MaxString)))
 	e.out = append(e.out, '[')
 	start := len(e.out)
 	for i := range length {
@@ -223,7 +223,7 @@ func (e *encoder) object(entries []lua.LValue) {
 
 // separate begins a member of the array or object whose members begin at start.
 func (e *encoder) separate(start int) {
-	codec.CheckSize(e.L, len(e.out)+e.depth*len(e.indent))
+	vm.CheckSize(e.L, len(e.out)+e.depth*len(e.indent))
 	e.Step(e.L)
 	if len(e.out) > start {
 		e.out = append(e.out, ',')

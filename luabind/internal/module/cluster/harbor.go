@@ -13,7 +13,7 @@ import (
 
 // findHarbor makes no cluster, since every node asks as it boots.
 func findHarbor(L *lua.LState) *cluster.Harbor {
-	if c := host.Existing[node](host.Of(L).Node()); c != nil {
+	if c := clusters.Existing(host.Of(L).Node()); c != nil {
 		return c.Harbor()
 	}
 	return nil

@@ -30,7 +30,7 @@ type client struct {
 func clientOf(L *lua.LState) *client {
 	c := vm.Local[client](vm.RuntimeOf(L))
 	if c.node == nil {
-		c.node = nodeOf(host.Of(L).Node())
+		c.node = clusters.Of(host.Of(L).Node())
 	}
 	return c
 }

@@ -21,11 +21,10 @@ type Settings struct {
 	Nodes  map[string]string
 }
 
-// A node is the cluster that all services of a node share. The host stops and closes it.
+// A node is the cluster that all services of a node share.
 type node struct {
 	*cluster.Cluster
-	name    string
-	started func()
+	name string
 
 	mu sync.Mutex
 	// seeded is set once the file of the cluster setting has been applied.
@@ -36,17 +35,20 @@ func newNode(n *host.Node, settings Settings) *node {
 	options := settings.Links
 	options.Bytes = pack.Export
 	options.Log = func(level slog.Level, text string) { n.Log(0, level, text) }
-	return &node{Cluster: cluster.New(n.Core, options), name: settings.Member.Name, started: func() {}}
+	links := cluster.New(n.Core, options)
+	n.Stopping.Listeners.Add(links)
+	n.Stopping.Flushers.Add(links)
+	n.Stopping.Closers.Add(links)
+	return &node{Cluster: links, name: settings.Member.Name}
 }
 
-// nodeOf makes a cluster with the default settings if Start has made none.
-func nodeOf(n *host.Node) *node {
-	return host.Shared(n, func(n *host.Node) *node { return newNode(n, Settings{}) })
-}
+// clusters makes one with the default settings if Start has made none.
+var clusters = host.Part[node]{New: func(n *host.Node) *node { return newNode(n, Settings{}) }}
 
 // Start applies the settings, and joins the nodes in etcd if they name one. It must come before the node boots.
 func Start(n *host.Node, settings Settings) error {
-	c, member := host.Shared(n, func(n *host.Node) *node { return newNode(n, settings) }), settings.Member
+	c, member := newNode(n, settings), settings.Member
+	clusters.Set(n, c)
 	if err := c.Reload(settings.Nodes); err != nil {
 		return fmt.Errorf("cluster.nodes: %w", err)
 	}
@@ -55,12 +57,12 @@ func Start(n *host.Node, settings Settings) error {
 	case len(member.Endpoints) > 0:
 		member.Evicted = func(cause error) {
 			n.Log(0, slog.LevelError, "cluster: stopping: "+cause.Error())
-			n.Stop(1)
+			n.Stopping.Stop(1)
 		}
-		c.started = c.Starting()
+		n.On.Started.Add(c.Starting())
 		err = c.Join(context.Background(), member)
 	case member.Listen != "":
-		c.started = c.Starting()
+		n.On.Started.Add(c.Starting())
 		_, err = c.Listen(member.Listen, 0)
 	}
 	if err != nil {
@@ -69,12 +71,9 @@ func Start(n *host.Node, settings Settings) error {
 	return nil
 }
 
-// Started is called by the host when the start service has started.
-func (c *node) Started() { c.started() }
-
 // Stats returns the counters of a node's links, or false if it has not used the cluster. Any goroutine may call it.
 func Stats(n *host.Node) (cluster.Stats, bool) {
-	if c := host.Existing[node](n); c != nil {
+	if c := clusters.Existing(n); c != nil {
 		return c.Stats(), true
 	}
 	return cluster.Stats{}, false

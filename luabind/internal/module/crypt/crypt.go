@@ -31,7 +31,7 @@ func Open(L *lua.LState) int {
 }
 
 func hexEncode(L *lua.LState) int {
-	codec.CheckSize(L, hex.EncodedLen(len(vm.CheckString(L, 1))))
+	vm.CheckSize(L, hex.EncodedLen(len(vm.CheckString(L, 1))))
 	return codec.PushBytes(L, hex.AppendEncode(nil, codec.CheckBytes(L, 1)))
 }
 
@@ -48,7 +48,7 @@ func hexDecode(L *lua.LState) int {
 }
 
 func base64Encode(L *lua.LState) int {
-	codec.CheckSize(L, base64.StdEncoding.EncodedLen(len(vm.CheckString(L, 1))))
+	vm.CheckSize(L, base64.StdEncoding.EncodedLen(len(vm.CheckString(L, 1))))
 	return codec.PushBytes(L, base64.StdEncoding.AppendEncode(nil, codec.CheckBytes(L, 1)))
 }
 

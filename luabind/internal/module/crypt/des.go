@@ -39,7 +39,7 @@ func padding(mode int64, size int) []byte {
 
 // eachBlock transforms text in place, in ECB mode.
 func eachBlock(L *lua.LState, text []byte, transform func(dst, src []byte)) {
-	var pacer codec.Pacer
+	var pacer vm.Pacer
 	for block := range slices.Chunk(text, des.BlockSize) {
 		transform(block, block)
 		pacer.Step(L)

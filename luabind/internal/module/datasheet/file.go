@@ -37,7 +37,7 @@ func padded(size int) int { return (size + word - 1) &^ (word - 1) }
 
 type sheetWriter struct {
 	L       *lua.LState
-	pacer   codec.Pacer
+	pacer   vm.Pacer
 	tables  [][]byte
 	text    []byte
 	offsets map[lua.LString]uint32
@@ -95,7 +95,7 @@ func (w *sheetWriter) value(v lua.LValue, at *edition.Place, depth int) (kind by
 	const mostBytes = 7 * word // for a field that is an empty table
 	w.pacer.Step(w.L)
 	w.size += mostBytes
-	codec.CheckSize(w.L, w.size+len(w.text))
+	vm.CheckSize(w.L, w.size+len(w.text))
 	switch v := v.(type) {
 	case *lua.LTable:
 		return sheetTable, w.table(v, at, depth+1)
@@ -131,7 +131,7 @@ func (w *sheetWriter) string(text lua.LString, at *edition.Place) uint32 {
 
 type sheetReader struct {
 	L                   *lua.LState
-	pacer               codec.Pacer
+	pacer               vm.Pacer
 	data                string
 	tableCount, textsAt int
 	texts               map[int]lua.LValue

@@ -3,15 +3,14 @@ package db
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net"
-	"os"
 	"strconv"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/tlsfiles"
 	"luanet/luabind/internal/lua/codec"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -71,20 +70,14 @@ func (o Options) TLS() *tls.Config {
 func (o Options) tlsSettings() *tls.Config {
 	config := &tls.Config{ServerName: o.Text("server_name", ""), InsecureSkipVerify: o.Value("verify") == lua.LFalse}
 	if path := o.Text("ca", ""); path != "" {
-		text, err := os.ReadFile(path)
-		if err != nil {
+		if err := tlsfiles.Trust(config, path); err != nil {
 			vm.Raise(o.L, "tls.ca: %v", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-			vm.Raise(o.L, "tls.ca: %s has no certificate in PEM form", path)
 		}
 	}
 	if path := o.Text("cert", ""); path != "" {
-		pair, err := tls.LoadX509KeyPair(path, o.Text("key", path))
-		if err != nil {
+		if err := tlsfiles.SetCertificate(config, path, o.Text("key", path)); err != nil {
 			vm.Raise(o.L, "tls.cert: %v", err)
 		}
-		config.Certificates = []tls.Certificate{pair}
 	}
 	return config
 }

@@ -88,7 +88,7 @@ type Line struct {
 func NewLine(L *lua.LState, label string, server Server, overload lua.LValue) *Line {
 	l := &Line{label: label, service: host.Of(L), server: server, overload: overload}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
-	all := host.Shared[openLines](l.service.Node(), nil)
+	all := linesOf.Of(l.service.Node())
 	all.lines.Store(l, nil)
 	all.ended.Add(1)
 	l.mu.Lock() // in case the service has been killed
@@ -107,6 +107,12 @@ type openLines struct {
 	lines sync.Map
 	ended sync.WaitGroup
 }
+
+var linesOf = host.Part[openLines]{New: func(n *host.Node) *openLines {
+	all := &openLines{}
+	n.Stopping.Closers.Add(all)
+	return all
+}}
 
 func (o *openLines) Close() error {
 	for line := range o.lines.Range {

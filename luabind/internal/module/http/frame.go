@@ -54,7 +54,7 @@ func frame(L *lua.LState) int {
 	if opcode < 0 {
 		vm.ArgError(L, 1, "unknown kind of frame")
 	}
-	codec.CheckSize(L, maxFrameHead+len(payload))
+	vm.CheckSize(L, maxFrameHead+len(payload))
 	data := append(make([]byte, 0, maxFrameHead+len(payload)), finalBit|byte(opcode))
 	switch size := len(payload); {
 	case size <= maxShortSize:

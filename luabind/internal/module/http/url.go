@@ -41,7 +41,7 @@ func parseQuery(L *lua.LState) int {
 	query, fields := vm.CheckString(L, 1), vm.NewTable(0, 0)
 	vm.Charge(L, len(query))
 	L.Push(fields)
-	var pacer codec.Pacer
+	var pacer vm.Pacer
 	for {
 		name, rest, found := strings.Cut(query, "=")
 		if !found {
@@ -66,6 +66,6 @@ func escape(L *lua.LState) int {
 			escaped = append(escaped, '%', digits[c>>4], digits[c&15])
 		}
 	}
-	codec.CheckSize(L, len(escaped))
+	vm.CheckSize(L, len(escaped))
 	return codec.PushBytes(L, escaped)
 }

@@ -225,7 +225,7 @@ func (m *matcher) firstText(index int, role string) (string, bool) {
 }
 
 func (m *matcher) appendText(out []byte, text string) []byte {
-	codec.CheckSize(m.L, len(out)+len(text))
+	vm.CheckSize(m.L, len(out)+len(text))
 	return append(out, text...)
 }
 

@@ -6,7 +6,6 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/lua/codec"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -37,7 +36,7 @@ type matcher struct {
 	args         int // how many arguments lpeg.match has
 	base         int // where the values of the captures being evaluated begin on the stack
 	nesting      int // of the captures being evaluated
-	codec.Pacer
+	vm.Pacer
 	object lua.LUserData
 }
 

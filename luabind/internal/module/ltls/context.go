@@ -5,10 +5,10 @@ package ltls
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"os"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/tlsfiles"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -32,31 +32,25 @@ func checkContext(L *lua.LState, n int) *tls.Config {
 // context:set_cert(certfile, keyfile) loads a PEM chain and its key.
 func setCertificate(L *lua.LState) int {
 	config, certFile, keyFile := checkContext(L, 1), vm.CheckString(L, 2), vm.CheckString(L, 3)
-	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
-	if err != nil {
+	if err := tlsfiles.SetCertificate(config, certFile, keyFile); err != nil {
 		vm.Raise(L, "cannot load the certificate %s with the key %s: %v", certFile, keyFile, err)
 	}
-	config.Certificates = []tls.Certificate{certificate}
 	return 0
 }
 
 // context:set_ca(file) makes a client trust the certificates in a PEM file, beside the system's.
 func setAuthorities(L *lua.LState) int {
 	config, file := checkContext(L, 1), vm.CheckString(L, 2)
-	text, err := os.ReadFile(file)
-	if err != nil {
+	if config.RootCAs == nil {
+		system, err := x509.SystemCertPool()
+		if err != nil {
+			vm.Raise(L, "cannot load the system's certificates: %v", err)
+		}
+		config.RootCAs = system
+	}
+	if err := tlsfiles.Trust(config, file); err != nil {
 		vm.Raise(L, "cannot load the trusted certificates: %v", err)
 	}
-	var pool *x509.CertPool
-	if config.RootCAs != nil {
-		pool = config.RootCAs.Clone() // sessions under way share the old one
-	} else if pool, err = x509.SystemCertPool(); err != nil {
-		vm.Raise(L, "cannot load the system's certificates: %v", err)
-	}
-	if !pool.AppendCertsFromPEM(text) {
-		vm.Raise(L, "cannot load the trusted certificates: %s holds none in PEM form", file)
-	}
-	config.RootCAs = pool
 	return 0
 }
 

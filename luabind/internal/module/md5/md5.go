@@ -64,7 +64,7 @@ func mask(L *lua.LState, target, source, ciphertext, seed []byte) {
 	}
 	feedback := append(make([]byte, md5.Size), key...)
 	copy(feedback, seed)
-	var pacer codec.Pacer
+	var pacer vm.Pacer
 	for at := 0; at < len(source); at += md5.Size {
 		pad := md5.Sum(feedback)
 		subtle.XORBytes(target[at:], source[at:], pad[:])

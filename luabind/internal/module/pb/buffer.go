@@ -59,7 +59,7 @@ func checkPart(L *lua.LState) string {
 func result(L *lua.LState) int { return vm.Return(L, lua.LString(checkPart(L))) }
 
 func toHex(L *lua.LState) int {
-	codec.CheckSize(L, 3*len(checkPart(L)))
+	vm.CheckSize(L, 3*len(checkPart(L)))
 	return codec.PushBytes(L, fmt.Appendf(nil, "% X", checkPart(L)))
 }
 
@@ -101,7 +101,7 @@ func OpenBuffer(L *lua.LState) int {
 func checkBuffer(L *lua.LState) *buffer { return vm.CheckObject[*buffer](L, 1, "pb.Buffer") }
 
 func (b *buffer) append(L *lua.LState, data string) {
-	codec.CheckSize(L, len(b.data)+len(data))
+	vm.CheckSize(L, len(b.data)+len(data))
 	vm.Charge(L, len(data))
 	b.data = append(b.data, data...)
 }
@@ -149,7 +149,7 @@ func packFormat(L *lua.LState) int {
 func (b *buffer) pack(L *lua.LState, n int) {
 	var open []int // where the contents of each unclosed bracket begin
 	for _, letter := range []byte(vm.CheckString(L, n)) {
-		codec.CheckSize(L, len(b.data))
+		vm.CheckSize(L, len(b.data))
 		switch letter {
 		case '(':
 			b.data = append(b.data, 0)

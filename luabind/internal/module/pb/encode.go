@@ -21,7 +21,7 @@ type job struct {
 	depth int
 	// kept is on the stack and holds what Lua code has been given or has returned, for the sweep.
 	kept *lua.LTable
-	codec.Pacer
+	vm.Pacer
 }
 
 // hook passes value through the hook for its type, if there is one.
@@ -140,7 +140,7 @@ func (e *encoder) tagged(f *field, value lua.LValue, omitZero bool) {
 
 // value reports whether it wrote a zero or an empty message.
 func (e *encoder) value(f *field, value lua.LValue) (zero bool) {
-	codec.CheckSize(e.L, len(e.out))
+	vm.CheckSize(e.L, len(e.out))
 	e.Step(e.L)
 	switch f.kind {
 	case protoreflect.MessageKind:

@@ -12,18 +12,18 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// Settings are found among the node's options.
-type Settings struct {
-	// WriteLimit is the bytes that may wait for one peer. Zero is socket.DefaultWriteLimit.
-	WriteLimit int
+var tables host.Part[socket.Table]
+
+// Attach gives a node its sockets. writeLimit is the bytes that may wait for one peer; zero is socket.DefaultWriteLimit.
+func Attach(n *host.Node, writeLimit int) {
+	table := socket.NewTable(n.Core, socket.Options{WriteLimit: writeLimit, Log: n.Log})
+	tables.Set(n, table)
+	n.Stopping.Listeners.Add(table)
+	n.Stopping.Flushers.Add(table)
 }
 
-// TableOf returns the node's sockets. The node closes its listeners and flushes the rest as it stops.
-func TableOf(n *host.Node) *socket.Table {
-	return host.Shared(n, func(n *host.Node) *socket.Table {
-		return socket.NewTable(n.Core, socket.Options{WriteLimit: host.Setting[Settings](n).WriteLimit, Log: n.Log})
-	})
-}
+// TableOf returns the node's sockets.
+func TableOf(n *host.Node) *socket.Table { return tables.Of(n) }
 
 // Counts sums up the node's sockets. Any goroutine may call it.
 func Counts(n *host.Node) socket.Counts { return TableOf(n).Counts() }

@@ -16,7 +16,7 @@ var Socket = &vm.Library{Name: "socket", Functions: vm.Functions{
 	"invalid": invalid, "disconnected": disconnected, "netstat": info, "resolve": resolve,
 
 	"_intercept": interceptEvents, "_unpack": unpackEvent, "_close": closeHeld, "_abandon": abandon, "_expect": expect,
-	"_start": startHeld, "_opened": opened, "_udp_connect": connectHeldUDP,
+	"_kinds": callbackKinds, "_start": startHeld, "_opened": opened, "_udp_connect": connectHeldUDP,
 	"_connect": holds(connect, stream{}), "_bind": holds(bind, stream{}), "_listen": holds(listen, stream{serves: true}),
 	"_udp": holds(openUDP, udpStream), "_udp_listen": holds(listenUDP, udpStream), "_udp_dial": holds(dialUDP, udpStream),
 }, Spare: 12}
@@ -27,6 +27,14 @@ func interceptEvents(L *lua.LState) int {
 	o := ownerOf(L)
 	o.service.Intercept(core.TypeSocket, o.intercept)
 	return 0
+}
+
+// callbackKinds returns the numbers of the events that Lua may have a callback for.
+func callbackKinds(L *lua.LState) int {
+	for _, kind := range [...]socket.Kind{socket.Closed, socket.Accepted, socket.Datagram, socket.Backlog} {
+		L.Push(vm.Integer(int64(kind)))
+	}
+	return 4
 }
 
 func (o *owner) hold(id socket.ID, st stream) {

@@ -17,7 +17,7 @@ const tableCost = 400
 type decoder struct {
 	L     *lua.LState
 	depth int
-	codec.Pacer
+	vm.Pacer
 }
 
 func (d *decoder) check(owner *structType, f *field, err error) {

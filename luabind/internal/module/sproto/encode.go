@@ -14,7 +14,7 @@ type encoder struct {
 	L     *lua.LState
 	out   []byte
 	depth int
-	codec.Pacer
+	vm.Pacer
 }
 
 func newEncoder(L *lua.LState) encoder { return encoder{L: L, out: make([]byte, 0, 128)} }

@@ -118,11 +118,11 @@ func (s *Server) kill(r *http.Request) (any, error) {
 
 // stop answers once the services have stopped.
 func (s *Server) stop(r *http.Request) (any, error) {
-	s.node.Stop(0)
+	s.node.Stopping.Stop(0)
 	if err := s.await(r.Context(), nil); err != nil {
 		return nil, err
 	}
-	if status := s.node.Status(); status != 0 {
+	if status := s.node.Stopping.Status(); status != 0 {
 		return nil, fmt.Errorf("the node ended with status %d; its log says why", status)
 	}
 	return object{"text": "the node has stopped"}, nil

@@ -37,30 +37,27 @@ type Server struct {
 	markStopped context.CancelFunc
 }
 
-// New returns a server that follows a node through hooks. Listen starts it.
-func New(token string, hooks *host.Hooks) *Server {
-	s := &Server{token: token}
-	s.stopped, s.markStopped = context.WithCancel(context.Background())
-	hooks.Open, hooks.Close, hooks.Fault = s.census.opened, s.census.closed, s.faults.add
-	return s
-}
-
 // Listen serves at address until the node ends. Without a token, that must be on loopback.
-func (s *Server) Listen(node *host.Node, address string) error {
+func Listen(node *host.Node, address, token string) error {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return fmt.Errorf("the admin address must be HOST:PORT: %w", err)
 	}
-	if !resolved.IP.IsLoopback() && s.token == "" {
+	if !resolved.IP.IsLoopback() && token == "" {
 		return fmt.Errorf("the admin address %s is not loopback, so it needs a token: set admin_token or LUANET_ADMIN_TOKEN", address)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
 		return fmt.Errorf("cannot open the admin port: %w", err)
 	}
-	s.node, s.traffic.node = node, node
+	s := &Server{node: node, token: token, traffic: traffic{node: node}}
+	s.stopped, s.markStopped = context.WithCancel(context.Background())
 	s.http = http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
-	host.Shared(node, func(*host.Node) *Server { return s })
+	node.On.Open.Add(s.census.opened)
+	node.On.Close.Add(s.census.closed)
+	node.On.Fault.Add(s.faults.add)
+	node.Stopping.Flushers.Add(s)
+	node.Stopping.Closers.Add(s)
 	go func() { _ = s.http.Serve(listener) }() // it ends with Close
 	node.Log(0, slog.LevelInfo, "admin at http://"+listener.Addr().String())
 	return nil
@@ -86,7 +83,7 @@ func (s *Server) routes() http.Handler {
 }
 
 func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
-	if s.node.Stopping() {
+	if s.node.Stopping.Begun() {
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
 		return
 	}

@@ -26,8 +26,9 @@ type traffic struct {
 	edges     sync.Map // edgeKey to *atomic.Uint64
 	edgeCount atomic.Int32
 
-	mu    sync.Mutex
-	until *time.Timer
+	mu       sync.Mutex
+	until    *time.Timer
+	unlisten func()
 }
 
 type edgeKey struct{ from, to string }
@@ -44,12 +45,20 @@ func (t *traffic) look() {
 	if t.until != nil {
 		t.until.Stop()
 	}
-	observer := host.Observer(t.observe)
-	t.node.Observe(&observer)
+	if t.unlisten == nil {
+		t.unlisten = t.node.On.Message.Add(t.observe)
+	}
 	t.until = time.AfterFunc(lookingLasts, t.stop)
 }
 
-func (t *traffic) stop() { t.node.Observe(nil) }
+func (t *traffic) stop() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.unlisten != nil {
+		t.unlisten()
+		t.unlisten = nil
+	}
+}
 
 func (t *traffic) observe(s *host.Service, m *core.Message, took time.Duration) {
 	t.durations[min(int(math.Log2(float64(max(took, 1)))*bucketsPerDoubling), bucketCount-1)].Add(1)

@@ -14,6 +14,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -51,7 +52,7 @@ func (r *Recording) Profile() *profile.Profile {
 
 type builder struct {
 	*profile.Profile
-	code      *host.Code
+	code      *code.Cache
 	functions map[place]*profile.Function
 	sources   map[string][]string
 }
@@ -105,7 +106,7 @@ func ToFile(node *host.Node, path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot write the profile: %w", err)
 	}
-	host.Shared(node, func(node *host.Node) *wholeRun { return &wholeRun{Start(node), file} })
+	node.Stopping.Closers.Add(&wholeRun{Start(node), file})
 	return nil
 }
 

@@ -33,6 +33,7 @@ type profiler struct {
 	node       *host.Node
 	mu         sync.Mutex
 	recordings []*Recording
+	unlisten   func()
 	// round tells the clocks of an earlier recording from those of this one.
 	round int
 }
@@ -70,9 +71,11 @@ type Recording struct {
 	charged map[core.Handle]time.Duration
 }
 
+var profilers = host.Part[profiler]{New: func(node *host.Node) *profiler { return &profiler{node: node} }}
+
 // Start begins a recording. Several may run at once.
 func Start(node *host.Node) *Recording {
-	p := host.Shared(node, func(node *host.Node) *profiler { return &profiler{node: node} })
+	p := profilers.Of(node)
 	r := &Recording{profiler: p, began: time.Now(), numbers: map[place]int{}, stacks: map[string]*stack{}}
 	r.charged = map[core.Handle]time.Duration{}
 	for _, s := range node.LuaServices() {
@@ -83,8 +86,7 @@ func Start(node *host.Node) *Recording {
 	if p.recordings = append(p.recordings, r); len(p.recordings) == 1 {
 		p.round++
 		round := p.round
-		sampler := host.Sampler(func(s *host.Service, L *lua.LState) { p.sample(s, L, round) })
-		node.Sample(&sampler)
+		p.unlisten = node.On.Sample.Add(func(s *host.Service, L *lua.LState) { p.sample(s, L, round) })
 	}
 	return r
 }
@@ -105,7 +107,7 @@ func (r *Recording) Stop() {
 		}
 	}
 	if p.recordings = slices.DeleteFunc(p.recordings, func(other *Recording) bool { return other == r }); len(p.recordings) == 0 {
-		p.node.Sample(nil)
+		p.unlisten()
 	}
 }
 

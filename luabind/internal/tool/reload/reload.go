@@ -20,6 +20,7 @@ import (
 
 	"luanet/core"
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -29,8 +30,7 @@ type Reloader struct {
 	Reloads, Refusals atomic.Int64
 	// turn lets one reload run at a time.
 	turn chan struct{}
-	// watch is told of each file that is compiled. wasRefused lets a watcher say when one is mended.
-	watch      func(path string)
+	// wasRefused lets a watcher say when a file is mended.
 	wasRefused map[string]bool
 
 	mu    sync.Mutex
@@ -43,23 +43,22 @@ type trackedFile struct {
 	reloads  int
 }
 
-// Install makes a node's files reloadable.
-func Install(options *host.Options) {
+var reloaders host.Part[Reloader]
+
+// Attach makes a node's files reloadable.
+func Attach(node *host.Node) {
 	r := &Reloader{turn: make(chan struct{}, 1), files: map[string]*trackedFile{}, paths: map[string][]string{}}
-	options.Settings = append(options.Settings, r)
-	options.Modules["luanet.reload"] = func(L *lua.LState) int { return vm.Return(L, reloadFunction) }
-	options.Hooks.Load = r.loading
-	options.Hooks.Compile = func(file *host.File) error {
-		if r.watch != nil {
-			r.watch(file.Path)
-		}
+	reloaders.Set(node, r)
+	node.Code.Modules["luanet.reload"] = func(L *lua.LState) int { return vm.Return(L, reloadFunction) }
+	node.On.Load.Add(r.loading)
+	node.Code.Compile = func(file *code.File) error {
 		_, err := r.build(file)
 		return err
 	}
 }
 
 // Of returns a node's reloader.
-func Of(node *host.Node) *Reloader { return host.Setting[*Reloader](node) }
+func Of(node *host.Node) *Reloader { return reloaders.Of(node) }
 
 // catchUp is for a service that began to run a version just as it was replaced.
 func (r *Reloader) catchUp(s *host.Service, path string) {
@@ -150,7 +149,7 @@ func cachedVersion(node *host.Node, path string) *version {
 }
 
 // publish makes new services start from a file.
-func (r *Reloader) publish(node *host.Node, file *host.File) {
+func (r *Reloader) publish(node *host.Node, file *code.File) {
 	earlier := cachedVersion(node, file.Path)
 	if node.Code.Replace(file); earlier != nil {
 		earlier.replaced.Store(true)

@@ -11,12 +11,13 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/vm"
 )
 
 // Which services have loaded which files, and by what names.
 
-func (r *Reloader) loading(s *host.Service, name string, file *host.File, chunk *lua.LFunction) {
+func (r *Reloader) loading(s *host.Service, name string, file *code.File, chunk *lua.LFunction) {
 	if originOf(chunk) == nil {
 		return
 	}
@@ -73,7 +74,7 @@ func (r *Reloader) servicesWith(key string) []*host.Service {
 func (r *Reloader) Version(path string) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if file := r.files[host.KeyOf(path)]; file != nil {
+	if file := r.files[code.KeyOf(path)]; file != nil {
 		return file.reloads
 	}
 	return 0
@@ -94,7 +95,7 @@ func (r *Reloader) resolve(node *host.Node, name string) ([]string, error) {
 	}
 	if path == "" {
 		return nil, fmt.Errorf("there is no service or module named %q", name)
-	} else if (&host.File{Path: path}).BuiltIn() {
+	} else if code.IsBuiltIn(path) {
 		return nil, fmt.Errorf("%s is built in", name)
 	}
 	return []string{path}, nil

@@ -6,7 +6,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/compiler"
 	"luanet/luabind/internal/lua/syntax"
 	"luanet/luabind/internal/lua/vm"
@@ -61,7 +61,7 @@ type build struct {
 	program *compiler.Program
 }
 
-func (r *Reloader) build(file *host.File) (*build, error) {
+func (r *Reloader) build(file *code.File) (*build, error) {
 	o, err := newOutline(file.Source, file.Path)
 	if err != nil {
 		return nil, err

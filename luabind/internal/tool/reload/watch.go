@@ -6,11 +6,9 @@ import (
 	"os"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/tool/watch"
 )
-
-// A watching ends with its node.
-type watching struct{ *watch.Watcher }
 
 // Watch reloads each file that the node loads, whenever it is saved. Call it before the node boots.
 func (r *Reloader) Watch(node *host.Node) error {
@@ -23,17 +21,17 @@ func (r *Reloader) Watch(node *host.Node) error {
 	if err != nil {
 		return err
 	}
-	host.Shared(node, func(*host.Node) *watching { return &watching{watcher} })
-	r.watch = func(path string) {
-		if err := watcher.Add(path); err != nil {
-			node.Log(0, slog.LevelWarn, "cannot watch "+path+": "+err.Error())
+	node.Stopping.Closers.Add(watcher)
+	node.Code.OnRead.Add(func(file *code.File) {
+		if err := watcher.Add(file.Path); err != nil {
+			node.Log(0, slog.LevelWarn, "cannot watch "+file.Path+": "+err.Error())
 		}
-	}
+	})
 	return nil
 }
 
 func (r *Reloader) saved(node *host.Node, path string) {
-	if _, err := os.Stat(path); err != nil || node.Stopping() {
+	if _, err := os.Stat(path); err != nil || node.Stopping.Begun() {
 		return
 	}
 	if now, err := node.Code.ReadSource(path); err == nil && !r.wasRefused[path] {

@@ -12,6 +12,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -30,23 +31,15 @@ type counted struct {
 
 func newCoverage() *coverage { return &coverage{functions: map[*lua.FunctionProto]*counted{}} }
 
-func (c *coverage) install(hooks *host.Hooks) {
-	compile, open := hooks.Compile, hooks.Open
-	hooks.Compile = func(file *host.File) error {
-		err := compile(file)
-		if err == nil && !strings.HasSuffix(file.Path, fileSuffix) {
+func (c *coverage) attach(node *host.Node) {
+	node.Code.OnCompiled.Add(func(file *code.File) {
+		if !strings.HasSuffix(file.Path, fileSuffix) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.add(filepath.Clean(file.Path), &file.Proto.FunctionProto)
 		}
-		return err
-	}
-	hooks.Open = func(s *host.Service) {
-		if open != nil {
-			open(s)
-		}
-		s.Runtime().OnStep(c.stepper())
-	}
+	})
+	node.On.Open.Add(func(s *host.Service) { s.Runtime().OnStep(c.stepper()) })
 }
 
 func (c *coverage) add(path string, proto *lua.FunctionProto) {

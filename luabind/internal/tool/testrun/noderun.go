@@ -60,14 +60,16 @@ func (r *nodeRun) execute(ctx context.Context, out io.Writer) (next int, err err
 	options.Log, options.Env["logservice"] = logging.Options{Console: io.Discard}, "logger"
 	options.Env["start"], options.Env["bootstrap"] = testerService, "snlua bootstrap"
 	options.Modules["luanet.tester"] = r.openTester
-	options.Hooks.Log, options.Hooks.Fault, options.Hooks.Substitute = r.logged, r.faulted, r.substitute
-	if r.cover != nil {
-		r.cover.install(&options.Hooks)
-	}
-	if r.node, err = host.NewNode(options); err != nil {
+	if r.node, err = r.options.NewNode(options); err != nil {
 		return -1, err
 	}
-	defer context.AfterFunc(ctx, func() { r.node.Abort(1) })()
+	r.node.On.Log.Add(r.logged)
+	r.node.On.Fault.Add(r.faulted)
+	r.node.On.Launch.Add(r.substitute)
+	if r.cover != nil {
+		r.cover.attach(r.node)
+	}
+	defer context.AfterFunc(ctx, func() { r.node.Stopping.Abort(1, nil) })()
 	r.begin(0, r.path, 0)
 	// A simulation that has nothing to do yet must not count as stuck, and must see the boot as one step.
 	starter, err := r.node.Core.Spawn("starter", core.HandlerFunc(r.boot))
@@ -78,13 +80,13 @@ func (r *nodeRun) execute(ctx context.Context, out io.Writer) (next int, err err
 	if err := r.node.Core.Send(starter.Handle(), &m); err != nil {
 		return -1, err
 	}
-	return r.ended(r.node.Wait()), nil
+	return r.ended(r.node.Stopping.Wait()), nil
 }
 
 func (r *nodeRun) boot(*core.Worker, *core.Message) {
 	if err := r.node.Boot(); err != nil {
 		r.fail(err.Error())
-		r.node.Abort(1)
+		r.node.Stopping.Abort(1, nil)
 	}
 }
 

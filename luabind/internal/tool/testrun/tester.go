@@ -46,7 +46,7 @@ func procedure(do func(L *lua.LState)) lua.LGFunction {
 func (r *nodeRun) luaOnTrouble(L *lua.LState) int {
 	s := host.Of(L)
 	vm.SetString(s.Runtime().Registry(), "luanet.on_trouble", vm.CheckFunction(L, 1)) // keeps it from the sweep
-	r.node.Core.Watch(s.Handle(), func() { r.node.Abort(0) })
+	r.node.Core.Watch(s.Handle(), func() { r.node.Stopping.Abort(0, nil) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tester, r.onTrouble = s, vm.Arg(L, 1)
@@ -131,5 +131,5 @@ func (r *nodeRun) luaDone(*lua.LState) {
 	r.mu.Lock()
 	r.complete = true
 	r.mu.Unlock()
-	r.node.Abort(0)
+	r.node.Stopping.Abort(0, nil)
 }

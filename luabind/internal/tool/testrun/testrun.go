@@ -33,6 +33,8 @@ type Options struct {
 	Out          io.Writer
 	// Host returns the options of a node for a test file in that folder.
 	Host func(folder string) host.Options
+	// NewNode makes a node with the modules and tools that every node has.
+	NewNode func(host.Options) (*host.Node, error)
 }
 
 // Totals count tests, each once however many seeds it ran under.

@@ -21,7 +21,7 @@ func (r *nodeRun) stuck() {
 	r.mu.Lock()
 	tester := r.tester
 	r.mu.Unlock()
-	if tester == nil || r.node.Stopping() {
+	if tester == nil || r.node.Stopping.Begun() {
 		return
 	}
 	var waits []string
@@ -68,7 +68,7 @@ func (r *nodeRun) endStep() {
 	tester, onTrouble := r.tester, r.onTrouble
 	r.mu.Unlock()
 	if tester == nil || !tester.Post(func(s *host.Service) { s.Fork(onTrouble) }) {
-		r.node.Abort(0)
+		r.node.Stopping.Abort(0, nil)
 	}
 }
 
@@ -95,7 +95,7 @@ func (r *nodeRun) timeOut(test *result) {
 	test.problems = append(test.problems, fmt.Sprintf("timeout: still running after %s%s", r.options.Timeout, listWaits(waits)))
 	r.deadline = time.AfterFunc(windDown, func() {
 		if r.isCurrent(test) {
-			r.node.Abort(0)
+			r.node.Stopping.Abort(0, nil)
 		}
 	})
 	r.mu.Unlock()

@@ -52,7 +52,7 @@ type layout struct {
 	rest      string
 	bigEndian bool
 	maxAlign  int
-	fields    int
+	pacer     vm.Pacer
 }
 
 func newLayout(L *lua.LState) layout { return layout{L: L, rest: vm.CheckString(L, 1), maxAlign: 1} }
@@ -60,9 +60,7 @@ func newLayout(L *lua.LState) layout { return layout{L: L, rest: vm.CheckString(
 func (l *layout) more() bool { return l.rest != "" && l.rest[0] != 0 }
 
 func (l *layout) next() field {
-	if l.fields++; l.fields%4096 == 0 {
-		vm.Poll(l.L)
-	}
+	l.pacer.Step(l.L)
 	alignOnly := l.rest[0] == 'X'
 	f := l.option()
 	if alignOnly {

@@ -16,14 +16,14 @@ func Pack(L *lua.LState) int {
 	for l := newLayout(L); l.more(); {
 		f := l.next()
 		size := f.padding(len(data)) + f.size
-		checkSize(L, len(data)+size)
+		vm.CheckSize(L, len(data)+size)
 		data = append(data, make([]byte, size)...)
 		if f.kind == filler {
 			continue
 		}
 		arg++
 		if tail := l.fill(f, data[len(data)-f.size:], arg); tail != "" {
-			checkSize(L, len(data)+len(tail))
+			vm.CheckSize(L, len(data)+len(tail))
 			data = append(data, tail...)
 		}
 		if f.kind == zeroEndedText {
@@ -32,12 +32,6 @@ func Pack(L *lua.LState) int {
 	}
 	vm.Charge(L, len(data))
 	return vm.Return(L, lua.LString(data))
-}
-
-func checkSize(L *lua.LState, size int) {
-	if size > vm.MaxString {
-		vm.Raise(L, "resulting string too large")
-	}
 }
 
 // fill writes an argument into the field's room, and returns the text that follows it, if any.

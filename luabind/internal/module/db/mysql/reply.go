@@ -108,7 +108,7 @@ func (set rowSet) table(L *lua.LState, compact bool) *lua.LTable {
 		slots[i] = fieldOf[name]
 	}
 	shape, fields, width := vm.NewShape(names...), make([]lua.LValue, len(names)), len(set.columns)
-	rows, pacer := make([]lua.LValue, len(set.cells)/width), codec.Pacer{}
+	rows, pacer := make([]lua.LValue, len(set.cells)/width), vm.Pacer{}
 	for n := range rows {
 		pacer.Step(L)
 		cells := set.cells[n*width:][:width]

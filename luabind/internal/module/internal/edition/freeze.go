@@ -12,7 +12,7 @@ import (
 type Freezer struct {
 	L     *lua.LState
 	queue []func()
-	pacer codec.Pacer
+	pacer vm.Pacer
 }
 
 // Later queues a job for Finish.

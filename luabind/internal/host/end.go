@@ -42,7 +42,7 @@ func (s *Service) exit() {
 func osExit(L *lua.LState, status int) {
 	if s := Of(L); !s.inStopHook() {
 		s.exited = true
-		s.node.Abort(status)
+		s.node.Stopping.Abort(status, nil)
 	}
 	panic(errExited)
 }
@@ -50,8 +50,7 @@ func osExit(L *lua.LState, status int) {
 // Kill ends a service, and the handler that it is running. It reports whether there was one.
 func (n *Node) Kill(h core.Handle) bool {
 	if s := n.LuaService(h); s != nil {
-		s.control.killed.Store(true)
-		s.control.signal()
+		(*handler)(s).Break()
 	}
 	return n.dismiss(h)
 }
@@ -103,7 +102,7 @@ func (s *Service) release() {
 		if rare.cancel != nil {
 			rare.cancel()
 		}
-		for cancel := range rare.stop.watches {
+		for cancel := range rare.watches {
 			(*cancel)()
 		}
 	}
@@ -131,13 +130,13 @@ func (s *Service) endTasks() {
 
 // released stops the node once only its own services are left.
 func (n *Node) released(s *Service) {
-	if hook := n.options.Hooks.Close; hook != nil {
-		hook(s)
+	for _, closed := range n.On.Close.All() {
+		closed(s)
 	}
 	last := !s.launch.system && n.userServices.Add(-1) == 0
 	// A project's own bootstrap service may end before the start service is launched.
 	if last && (n.startLaunched.Load() || n.Core.Resolve(".launcher") == 0) {
-		n.Stop(0)
+		n.Stopping.Stop(0)
 	}
 }
 
@@ -148,16 +147,16 @@ func coreWatch(L *lua.LState) int {
 	t.args = []lua.LValue{vm.Arg(L, 1)}
 	session := s.sessions.next()
 	s.beginWait(t, waitsForInput, session)
-	stop := &s.rarely().stop
-	if stop.watches == nil {
-		stop.watches = map[*func()]struct{}{}
+	rare := s.rarely()
+	if rare.watches == nil {
+		rare.watches = map[*func()]struct{}{}
 	}
 	cancel := s.node.Core.Watch(h, func() {
 		m := core.NewMessage(0, core.TypeResponse, session, nil, 0)
 		_ = s.node.Core.Send(s.handle, &m) // the watcher may be gone too
 	})
-	stop.watches[&cancel] = struct{}{}
-	t.note().ended = func() { delete(stop.watches, &cancel) }
+	rare.watches[&cancel] = struct{}{}
+	t.note().ended = func() { delete(rare.watches, &cancel) }
 	return 0
 }
 

@@ -9,23 +9,23 @@ import (
 // maxSpares covers a large burst of timers or sends, at about 1 MB a worker.
 const maxSpares = 2048
 
-// A cache is what one worker reuses, so that a message allocates nothing of its own.
-type cache struct {
+// A workerSpares is what one worker reuses, so that a message allocates nothing of its own.
+type workerSpares struct {
 	pool   vm.Pool
 	tasks  spares[task]
 	values spares[pack.Values]
 }
 
-func cacheOf(w *core.Worker) *cache {
-	c, ok := w.Local.(*cache)
+func sparesOf(w *core.Worker) *workerSpares {
+	c, ok := w.Local.(*workerSpares)
 	if !ok {
-		c = &cache{}
+		c = &workerSpares{}
 		w.Local = c
 	}
 	return c
 }
 
-func (c *cache) Close() error { return c.pool.Close() }
+func (c *workerSpares) Close() error { return c.pool.Close() }
 
 type spares[T any] []*T
 

@@ -1,11 +1,13 @@
 package host
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/stopping"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -19,13 +21,28 @@ type stopState struct {
 	// requests were in progress when the stop began. Later ones cannot hold it up.
 	requests []*task
 	hook     *task // the one that is running
-	watches  map[*func()]struct{}
 }
 
 func luanetOnStop(L *lua.LState) int {
 	stop := &Of(L).rarely().stop
 	stop.hooks = append(stop.hooks, checkCallable(L, 1))
 	return 0
+}
+
+var _ stopping.Service = (*handler)(nil)
+
+func (h *handler) StopInOrder() { (*Service)(h).Post((*Service).beginStop) }
+
+func (h *handler) IsSystem() bool { return h.launch.system }
+
+func (h *handler) DescribeBusy(ctx context.Context) (report string) {
+	(*Service)(h).Inspect(ctx, func(s *Service) { report = s.describeBusy() })
+	return report
+}
+
+func (h *handler) Break() {
+	h.control.killed.Store(true)
+	h.control.signal()
 }
 
 func (s *Service) beginStop() {
@@ -113,4 +130,18 @@ func (t *task) traceback() string {
 		text += strings.TrimPrefix(thread.Traceback(0), "stack traceback:")
 	}
 	return text
+}
+
+func luanetStop(L *lua.LState) int {
+	status := vm.Opt(L, 1, vm.CheckInteger, 0)
+	if status < 0 || status > 255 {
+		vm.ArgError(L, 1, "exit status %d is outside 0 to 255", status)
+	}
+	Of(L).node.Stopping.Stop(int(status))
+	return 0
+}
+
+func coreAbort(L *lua.LState) int {
+	Of(L).node.Stopping.Abort(int(vm.Opt(L, 1, vm.CheckInteger, 0)), nil)
+	return 0
 }

@@ -1,0 +1,149 @@
+package host
+
+import (
+	"path/filepath"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/host/code"
+	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/vm"
+)
+
+// The modes of skynet.codecache.
+const (
+	cacheOn = iota
+	cacheOff
+	cacheExisting
+)
+
+var cacheModes = [...]string{cacheOn: "ON", cacheOff: "OFF", cacheExisting: "EXIST"}
+
+func (s *Service) load(path string) (*code.File, error) {
+	cache := s.node.Code
+	if s.loading.cacheMode == cacheOn || code.IsBuiltIn(path) {
+		return cache.Load(path)
+	}
+	if file := cache.Cached(path); file != nil && s.loading.cacheMode == cacheExisting {
+		return file, nil
+	}
+	return cache.Read(path)
+}
+
+func (s *Service) mustLoad(path string) *code.File {
+	file, err := s.load(path)
+	if err != nil {
+		vm.Throw(lua.LString(err.Error()))
+	}
+	return file
+}
+
+func (s *Service) instantiate(name string, file *code.File) *lua.LFunction {
+	chunk := file.Proto.Instantiate(s.rt.Globals)
+	for _, loading := range s.node.On.Load.All() {
+		loading(s, name, file, chunk)
+	}
+	return chunk
+}
+
+// loadFile serves loadfile and dofile. A plain program sees files as they are now, as in Lua.
+func loadFile(L *lua.LState, path string) (*vm.Proto, error) {
+	s := Of(L)
+	load := s.load
+	if s.launch.isStart && !s.launch.started {
+		load = s.node.Code.Read
+	}
+	file, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	return file.Proto, nil
+}
+
+var codeCacheLibrary = &vm.Library{Name: "codecache", Functions: vm.Functions{
+	"clear": func(L *lua.LState) int {
+		Of(L).node.Code.Clear()
+		return 0
+	},
+	"mode": func(L *lua.LState) int {
+		loading := &Of(L).loading
+		if vm.Arg(L, 1) == lua.LNil {
+			return vm.Return(L, lua.LString(cacheModes[loading.cacheMode]))
+		}
+		for mode, name := range cacheModes {
+			if name == vm.CheckString(L, 1) {
+				loading.cacheMode = uint8(mode)
+				return 0
+			}
+		}
+		return vm.ArgError(L, 1, "invalid option '%s'", vm.CheckString(L, 1))
+	},
+}}
+
+// FindService returns the path of the file that skynet.newservice(name) runs, or "".
+func (n *Node) FindService(name string) string {
+	found, _ := n.Code.FindService(n.setting("luaservice"), name)
+	return found.Path
+}
+
+// FindModule returns the path of the file that require(name) loads along lua_path, or "".
+func (n *Node) FindModule(name string) string {
+	found, _ := n.Code.FindModule(n.setting("lua_path"), name)
+	return found.Path
+}
+
+// findChunk loads the service's file, and sets the globals that say where it is.
+func (s *Service) findChunk(L *lua.LState) *code.File {
+	n := s.node
+	found := code.Finding{Path: n.options.Script}
+	if !s.launch.isStart || found.Path == "" {
+		name, tried := s.Name(), []string(nil)
+		for _, substitute := range n.On.Launch.All() {
+			name = substitute(name)
+		}
+		if found, tried = n.Code.FindService(n.setting("luaservice"), name); found.Path == "" {
+			vm.Throw(lua.LString("service '" + s.Name() + "' not found:\n\t" + strings.Join(tried, "\n\t")))
+		}
+	}
+	folder, _ := filepath.Split(found.Path)
+	vm.SetString(s.rt.Globals, "SERVICE_NAME", lua.LString(s.Name()))
+	vm.SetString(s.rt.Globals, "SERVICE_PATH", lua.LString(folder))
+	// A service that is a folder, as under "?/main.lua", finds its modules there.
+	if found.Template != "" && !strings.Contains(filepath.Base(found.Template), "?") {
+		vm.SetString(stdlib.Package(s.rt), "path", lua.LString(folder+"?.lua;"+s.packagePath(L)))
+	}
+	return s.mustLoad(found.Path)
+}
+
+func (s *Service) packagePath(L *lua.LState) string {
+	templates, ok := vm.GetString(stdlib.Package(s.rt), "path").(lua.LString)
+	if !ok {
+		vm.Raise(L, "'package.path' must be a string")
+	}
+	return string(templates)
+}
+
+// searchModule is package.searchers[2].
+func searchModule(L *lua.LState) int {
+	s, name := Of(L), vm.CheckString(L, 1)
+	cache := s.node.Code
+	found, tried := cache.FindModule(s.packagePath(L), name)
+	switch found.Path {
+	case "":
+		return vm.Return(L, lua.LString(strings.Join(tried, "\n\t")))
+	case code.NativePath:
+		open := cache.Modules[name]
+		if open == nil {
+			open = func(L *lua.LState) int {
+				return vm.Return(L, vm.Apply(L, vm.GetString(s.rt.Globals, "require"), lua.LString(code.ShortNames[name])))
+			}
+		}
+		return vm.Return(L, vm.Function(name, open), lua.LString(code.NativePath))
+	}
+	file, err := s.load(found.Path)
+	if err != nil {
+		vm.Raise(L, "error loading module '%s' from file '%s':\n\t%v", name, found.Path, err)
+	}
+	return vm.Return(L, s.instantiate(name, file), lua.LString(found.Path))
+}
