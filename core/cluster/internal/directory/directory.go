@@ -17,10 +17,13 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 const (
@@ -110,10 +113,8 @@ func Open(ctx context.Context, options Options) (*Directory, error) {
 		return nil, d.explain(err)
 	}
 	d.login.auth = d.client.Auth
-	first, cancel := d.bounded(ctx)
-	defer cancel()
-	if err = d.login.refresh(first); err == nil {
-		err = d.grant(ctx)
+	if err = d.persist(ctx, d.login.refresh); err == nil {
+		err = d.persist(ctx, d.grant)
 	}
 	if err != nil {
 		err = d.explain(d.diagnose(ctx, err))
@@ -147,6 +148,22 @@ func (d *Directory) bounded(ctx context.Context) (context.Context, context.Cance
 	return context.WithTimeout(clientv3.WithRequireLeader(ctx), d.options.Timeout)
 }
 
+// persist repeats a request while etcd is between two leaders or restarting, for as long as one request may take.
+func (d *Directory) persist(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := d.bounded(ctx)
+	defer cancel()
+	for {
+		if err := request(ctx); !isPassing(err) || !pause(ctx, retryDelay) {
+			return err
+		}
+	}
+}
+
+func isPassing(err error) bool {
+	var refusal rpctypes.EtcdError
+	return status.Code(err) == codes.Unavailable || errors.As(err, &refusal) && refusal.Code() == codes.Unavailable
+}
+
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -166,9 +183,11 @@ func pause(ctx context.Context, delay time.Duration) bool {
 
 // Load returns a key that outlives its writer, or "".
 func (d *Directory) Load(ctx context.Context, key string) (string, error) {
-	ctx, cancel := d.bounded(ctx)
-	defer cancel()
-	reply, err := d.client.Get(ctx, d.options.Prefix+"/kept/"+key)
+	var reply *clientv3.GetResponse
+	err := d.persist(ctx, func(ctx context.Context) (err error) {
+		reply, err = d.client.Get(ctx, d.options.Prefix+"/kept/"+key)
+		return err
+	})
 	if err != nil {
 		return "", d.explain(err)
 	}
@@ -180,12 +199,13 @@ func (d *Directory) Load(ctx context.Context, key string) (string, error) {
 
 // Store writes a key for Load, provided that this node still holds what it has seized.
 func (d *Directory) Store(ctx context.Context, key, value string) error {
-	ctx, cancel := d.bounded(ctx)
-	defer cancel()
-	reply, err := d.client.Txn(ctx).If(d.holdsSeized()...).Then(clientv3.OpPut(d.options.Prefix+"/kept/"+key, value)).Commit()
-	if err == nil && !reply.Succeeded {
-		err = errNotRegistered
-	}
+	err := d.persist(ctx, func(ctx context.Context) error {
+		reply, err := d.client.Txn(ctx).If(d.holdsSeized()...).Then(clientv3.OpPut(d.options.Prefix+"/kept/"+key, value)).Commit()
+		if err == nil && !reply.Succeeded {
+			return errNotRegistered
+		}
+		return err
+	})
 	if err != nil {
 		return d.explain(err)
 	}

@@ -13,7 +13,7 @@ type change struct{ key, value string }
 
 // Follow reports every key there is, and from then on each change. It also starts writing what is wanted.
 func (d *Directory) Follow(ctx context.Context) error {
-	if err := d.readAll(ctx); err != nil {
+	if err := d.persist(ctx, d.readAll); err != nil {
 		return d.explain(err)
 	}
 	d.goroutines.Go(d.publish)

@@ -1,11 +1,9 @@
 package directory
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"slices"
-	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
@@ -14,93 +12,6 @@ import (
 const keysPerWrite = 64
 
 var errNotRegistered = errors.New("this node is not registered at the moment")
-
-// A Holder is what a node makes of another that has the key it needs.
-type Holder int
-
-// The kinds of holder.
-const (
-	// HolderUnknown is alive if it renews its lease.
-	HolderUnknown Holder = iota
-	// HolderLeaving is waited for.
-	HolderLeaving
-	// HolderDead has its lease revoked.
-	HolderDead
-)
-
-// Seize takes a key that stands for the node itself. If a living node has it, Seize
-// returns that node's value. That may take as long as a dead node's lease lasts.
-func (d *Directory) Seize(ctx context.Context, key, value string, judge func(value string) Holder) (rival string, err error) {
-	for evidence := (renewals{}); ; {
-		holder, err := d.create(ctx, key, value)
-		if err != nil {
-			return "", d.explain(err)
-		}
-		if holder == nil {
-			break
-		}
-		alive, err := d.examine(ctx, holder, judge(holder.value), &evidence)
-		if err != nil {
-			return "", d.explain(err)
-		}
-		if alive {
-			return holder.value, nil
-		}
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.seized, d.wanted[key] = append(d.seized, key), value
-	return "", nil
-}
-
-// create writes key unless another lease holds it, and then returns the holder.
-func (d *Directory) create(ctx context.Context, key, value string) (*entry, error) {
-	ctx, cancel := d.bounded(ctx)
-	defer cancel()
-	key, lease := d.live+key, d.currentLease()
-	reply, err := d.client.Txn(ctx).If(absent(key)).Then(clientv3.OpPut(key, value, clientv3.WithLease(lease))).Else(clientv3.OpGet(key)).Commit()
-	if err != nil || reply.Succeeded {
-		return nil, err
-	}
-	kv := reply.Responses[0].GetResponseRange().Kvs[0]
-	return &entry{string(kv.Value), clientv3.LeaseID(kv.Lease)}, nil
-}
-
-// renewals is what has been seen of one lease.
-type renewals struct {
-	lease  clientv3.LeaseID
-	left   int64 // seconds, rounded down
-	endsBy time.Time
-}
-
-// examine takes one look at a holder's lease, and reports whether that proves it alive.
-func (d *Directory) examine(ctx context.Context, holder *entry, kind Holder, seen *renewals) (alive bool, err error) {
-	if holder.lease == clientv3.NoLease {
-		return true, nil
-	}
-	request, cancel := d.bounded(ctx)
-	defer cancel()
-	if kind == HolderDead {
-		if _, err = d.client.Revoke(request, holder.lease); isLeaseGone(err) {
-			err = nil
-		}
-		return false, err
-	}
-	reply, err := d.client.TimeToLive(request, holder.lease)
-	if err != nil {
-		return false, err
-	}
-	if seen.lease != holder.lease {
-		// etcd rounds the time down, and looks for ended leases twice a second.
-		*seen = renewals{holder.lease, reply.TTL, time.Now().Add(time.Duration(reply.TTL+2) * time.Second)}
-	}
-	if kind == HolderUnknown && (reply.TTL > seen.left || reply.TTL > 0 && time.Now().After(seen.endsBy)) {
-		return true, nil
-	}
-	seen.left = reply.TTL
-	pause(ctx, retryDelay)
-	return false, ctx.Err()
-}
 
 func absent(key string) clientv3.Cmp { return clientv3.Compare(clientv3.CreateRevision(key), "=", 0) }
 
