@@ -55,7 +55,7 @@ function cluster.reload(nodes)
 	apply(nodes or path and read_nodes(path) or {})
 end
 
----Accepts calls from other nodes. Raises if the address cannot be bound.
+---Accepts calls from other nodes. Yields if given a name. Raises if the address cannot be bound.
 ---@param where string|integer the name of a node, whose address is bound, or a port of every interface
 ---@param max_links? integer connections served at once; defaults to 1024
 ---@return string # the name, or the bound IP address
@@ -63,6 +63,7 @@ end
 function cluster.open(where, max_links)
 	if math.type(where) == "integer" then return core.listen("0.0.0.0:" .. where, max_links) end
 	if type(where) ~= "string" then error(("expected a node's name or a port, got %s"):format(where), 2) end
+	skynet.yield() -- as in skynet, a reload that was only forked comes first
 	core.listen(core.nodes()[where] or error(where .. " is down: the list of nodes has no address for it", 2), max_links)
 	return where, nil
 end

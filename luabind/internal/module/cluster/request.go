@@ -14,7 +14,7 @@ import (
 func checkAddress(L *lua.LState, n int) cluster.Address {
 	name, isName := vm.Arg(L, n).(lua.LString)
 	if !isName {
-		if _, isNumber := vm.Arg(L, n).(lua.LNumber); !isNumber {
+		if !vm.IsNumber(vm.Arg(L, n)) {
 			vm.TypeError(L, n, "address or name")
 		}
 		return cluster.Address{Handle: checkHandle(L, n)}
@@ -33,7 +33,7 @@ func packedRequest(L *lua.LState) cluster.Request {
 // rawRequest reads (node, address, msg, sz). As on the wire, the address 0 asks for a name's handle.
 func rawRequest(L *lua.LState) cluster.Request {
 	r := cluster.Request{Node: vm.CheckString(L, 1), Payload: pack.CheckBytes(L, 3)}
-	if vm.Arg(L, 2) != lua.LNumber(0) {
+	if number, isInteger := vm.AsInteger(vm.Arg(L, 2)); !isInteger || number != 0 {
 		r.To = checkAddress(L, 2)
 	}
 	return r

@@ -27,7 +27,7 @@ func listen(L *lua.LState) int {
 	if err != nil {
 		vm.Raise(L, "Listen error: %v", err)
 	}
-	return vm.Return(L, lua.LString(bound.IP.String()), lua.LNumber(bound.Port))
+	return vm.Return(L, lua.LString(bound.IP.String()), vm.Integer(int64(bound.Port)))
 }
 
 // reload(addresses, nowaiting, is_seed) returns a reason if it fails. Only the node's first seed is applied.
