@@ -27,7 +27,8 @@ local core = {}
 function core.connect(options) end
 
 ---@param options redis.Options
+---@param movable? boolean never connects again, notices a silent server, and always has message() raise the loss
 ---@return redis.core.Watch
-function core.watch(options) end
+function core.watch(options, movable) end
 
 return core

@@ -5,7 +5,7 @@ local core = require "skynet.db.redis.core"
 ---@field host? string
 ---@field port? integer
 ---@field username? string
----@field auth? string the password
+---@field auth? string|string[] the password, or a user and a password
 ---@field db? integer
 ---@field tls? true|db.TLS
 ---@field overload? fun(overloaded: boolean) told when requests pile up, and when they are done
@@ -70,7 +70,8 @@ function Watch:unsubscribe(...) self[1]:unsubscribe(...) end
 ---@param ... string
 function Watch:punsubscribe(...) self[1]:punsubscribe(...) end
 
----Yields until a message comes. Raises if the connection breaks meanwhile; the subscriptions then come back by themselves.
+---Yields until a message comes. Raises for a subscription that was refused,
+---and if the connection breaks meanwhile; the subscriptions then come back by themselves.
 ---@return string data
 ---@return string channel
 ---@return string? pattern

@@ -2,25 +2,29 @@
 -- It routes over plain connections, because the driver's own cluster client repeats a command whose connection broke.
 local skynet = require "skynet"
 local crc16 = require "skynet.db.redis.crc16"
+local first_key = require "skynet.db.redis.keys"
+local new_subscriptions = require "skynet.db.redis.subscriptions"
 local queue = require "skynet.queue"
 local redis = require "skynet.db.redis"
 
 local SLOTS = 16384
 local MAX_REDIRECTIONS = 16
+local DEFAULT_MAX_CONNECTIONS = 256
+-- A node that has not said who has the slots by then may be frozen, or held up by a blocking command.
+local PATIENCE_TICKS = 50
 
-local NO_KEY = { info = true, multi = true, exec = true, slaveof = true, config = true, shutdown = true }
-local SUBSCRIPTION = { subscribe = true, psubscribe = true, unsubscribe = true, punsubscribe = true }
+local SUBSCRIPTION = { subscribe = "add", psubscribe = "add", unsubscribe = "remove", punsubscribe = "remove" }
 
 ---@alias redis.Node { host: string, port: integer, slaves: redis.Node[]? }
 
 ---@class redis.Cluster
 ---@field startup_nodes redis.Node[]
----@field opt table redis.Options for every node, and read_slave
+---@field opt table redis.Options for every node, read_slave and max_connections
 ---@field nodes redis.Node[] the masters
 ---@field slots table<integer, redis.Node>
 ---@field connections table<string, redis.Connection>
----@field package watches table<string, redis.Watch>
----@field package watch_of table<string, redis.Watch> by channel or pattern
+---@field package users table<string, integer> by node, how many commands use its connection. Handing it out counts for good
+---@field package subscriptions redis.Subscriptions|false
 ---@field package dialing table<string, function> a lock for each node
 ---@field package stale boolean whether to ask for the slots before the next command
 ---@field package onmessage function|false
@@ -35,42 +39,107 @@ end })
 
 ---@param node redis.Node|redis.Options
 ---@return string
-local function name_of(node) return node.host .. ":" .. node.port end
+local function name_of(node) return ("%s:%s"):format(node.host, node.port) end
 
 ---@param self redis.Cluster
----@param pool table<string, table>
 ---@param node redis.Node
----@param open fun(options: redis.Options): table
----@return any # the node's entry in pool, which only one task opens
-local function pooled(self, pool, node, open)
-	local name = name_of(node)
-	self.dialing[name] = self.dialing[name] or queue()
-	return pool[name] or self.dialing[name](function()
-		pool[name] = pool[name] or open(setmetatable({ host = node.host, port = node.port }, { __index = self.opt }))
-		return pool[name]
-	end)
+---@return redis.Options
+local function options_for(self, node) return setmetatable({ host = node.host, port = node.port }, { __index = self.opt }) end
+
+---Closes idle connections until there is room for one more.
+---@param self redis.Cluster
+local function make_room(self)
+	local room = tonumber(self.opt.max_connections) or DEFAULT_MAX_CONNECTIONS
+	for _ in pairs(self.connections) do room = room - 1 end
+	for name, connection in pairs(self.connections) do
+		if room < 1 and self.users[name] == 0 then
+			room, self.connections[name] = room + 1, nil
+			connection:disconnect()
+		end
+	end
 end
 
 ---@param node redis.Node
----@return redis.Connection
-function Cluster:get_connection(node) return pooled(self, self.connections, node, redis.connect) end
+---@return redis.Connection # which only one task opens, and max_connections never closes
+function Cluster:get_connection(node)
+	local name = name_of(node)
+	self.users[name] = (self.users[name] or 0) + 1
+	self.dialing[name] = self.dialing[name] or queue()
+	return self.connections[name] or self.dialing[name](function()
+		if not self.connections[name] then
+			local connection = redis.connect(options_for(self, node))
+			make_room(self)
+			self.connections[name] = connection
+		end
+		return self.connections[name]
+	end)
+end
 
----Puts a question to the known nodes until one answers.
+---@param self redis.Cluster
+---@param node redis.Node
+---@param prelude string? a command to send just before
+---@param command string
+---@param ... any
+---@return any
+local function send(self, node, prelude, command, ...)
+	local connection = self:get_connection(node)
+	if not prelude then return connection[command](connection, ...) end
+	local args = type((...)) == "table" and ... or { ... }
+	local reply = connection:pipeline { { prelude }, { command, table.unpack(args) } }
+	if command == "exists" or command == "sismember" then return reply ~= 0 end
+	return reply
+end
+
+---@param self redis.Cluster
+---@param node redis.Node
+---@param ... any as for send
+---@return boolean ok
+---@return any # the reply or the error
+local function try_send(self, node, ...)
+	local name = name_of(node)
+	local ok, result = pcall(send, self, node, ...)
+	self.users[name] = self.users[name] - 1
+	return ok, result
+end
+
+---@param self redis.Cluster
+---@return redis.Node[] # the masters in a random order, then their replicas and the startup nodes
+local function known_nodes(self)
+	local masters, replicas, ordered, seen = {}, {}, {}, {}
+	for _, master in ipairs(self.nodes) do
+		table.insert(masters, math.random(#masters + 1), master)
+		table.move(master.slaves, 1, #master.slaves, #replicas + 1, replicas)
+	end
+	for _, nodes in ipairs { masters, replicas, self.startup_nodes } do
+		for _, node in ipairs(nodes) do
+			if not seen[name_of(node)] then seen[name_of(node)], ordered[#ordered + 1] = true, node end
+		end
+	end
+	return ordered
+end
+
+---Puts a question to one known node after another, and takes the first answer.
 ---@param self redis.Cluster
 ---@param ... any a command
 ---@return any reply
 ---@return redis.Node
 local function ask_any(self, ...)
-	local ok, reply
-	for _, nodes in ipairs { self.nodes, self.startup_nodes } do
-		local start = math.random(0, #nodes)
-		for i = 1, #nodes do
-			local node = nodes[(start + i) % #nodes + 1]
-			ok, reply = pcall(function(...) return self:get_connection(node):pipeline { { ... } } end, ...)
-			if ok then return reply, node end
-		end
+	local token, pending, reply, answerer = {}, 0, nil, nil
+	local function ask(node, ...)
+		local ok, result = try_send(self, node, nil, ...)
+		pending = pending - 1
+		if answerer then return end
+		reply, answerer = result, ok and node
+		skynet.wakeup(token)
 	end
-	error(("Can't reach a single startup node. The last one said: %s"):format(reply), 0)
+	for _, node in ipairs(known_nodes(self)) do
+		pending = pending + 1
+		skynet.fork(ask, node, ...)
+		skynet.sleep(PATIENCE_TICKS, token)
+		if answerer then break end
+	end
+	while not answerer and pending > 0 do skynet.wait(token) end
+	return reply, answerer or error(("Can't reach a single startup node. The last one said: %s"):format(reply), 0)
 end
 
 ---@return redis.Connection
@@ -122,45 +191,23 @@ end
 ---@return redis.Connection
 function Cluster:get_connection_by_slot(slot) return self:get_connection(owner_of(self, slot)) end
 
----@param problem any
-local function log_fault(problem) skynet.error(debug.traceback(problem)) end
-
----@param self redis.Cluster
----@param options redis.Options
----@return redis.Watch
-local function start_watch(self, options)
-	local watch, name = redis.watch(options), name_of(options)
-	local watches = self.watches
-	skynet.fork(function()
-		while watches[name] == watch do
-			local ok, data, channel, pattern = pcall(watch.message, watch)
-			if ok and self.onmessage then xpcall(self.onmessage, log_fault, data, channel, pattern) end
-		end
-	end)
-	return watch
-end
-
 ---@param self redis.Cluster
 ---@param command string
 ---@param ... string channels or patterns
 local function change_subscriptions(self, command, ...)
-	for _, name in ipairs { ... } do
-		local watch = self.watch_of[name]
-			or pooled(self, self.watches, owner_of(self, self:keyslot(name)), function(options) return start_watch(self, options) end)
-		self.watch_of[name] = not command:find "un" and watch or nil
-		watch[command](watch, name)
-	end
+	local subscriptions = self.subscriptions or new_subscriptions(function(name)
+		local node = owner_of(self, self:keyslot(name))
+		return name_of(node), options_for(self, node)
+	end, function() self.stale = true end, self.onmessage or nil)
+	self.subscriptions = subscriptions
+	for _, name in ipairs { ... } do subscriptions[SUBSCRIPTION[command]](subscriptions, command, name) end
 end
 
 ---Ends the subscriptions too. A later command connects again.
 function Cluster:close_all_connection()
-	self.watch_of = {}
-	for _, pool in ipairs { self.connections, self.watches } do
-		for name, connection in pairs(pool) do
-			pool[name] = nil
-			connection:disconnect()
-		end
-	end
+	if self.subscriptions then self.subscriptions:close() end
+	for _, connection in pairs(self.connections) do connection:disconnect() end
+	self.subscriptions, self.connections = false, {}
 end
 
 ---@param self redis.Cluster
@@ -169,29 +216,13 @@ end
 ---@return integer
 local function slot_for(self, command, ...)
 	local args = type((...)) == "table" and ... or { ... }
-	local key = not NO_KEY[command] and args[1]
+	local slot = self:keyslot(first_key(command, args) or error("No way to dispatch this command to Redis Cluster: " .. command, 0))
 	if command == "eval" or command == "evalsha" then
-		key = args[3]
 		for i = 4, 2 + args[2] do
-			if self:keyslot(args[i]) ~= self:keyslot(key) then error(command .. " - all keys must map to the same key slot", 0) end
+			if self:keyslot(args[i]) ~= slot then error(command .. " - all keys must map to the same key slot", 0) end
 		end
 	end
-	return self:keyslot(key or error("No way to dispatch this command to Redis Cluster: " .. command, 0))
-end
-
----@param self redis.Cluster
----@param node redis.Node
----@param prelude string? a command to send just before
----@param command string
----@param ... any
----@return any
-local function send(self, node, prelude, command, ...)
-	local connection = self:get_connection(node)
-	if not prelude then return connection[command](connection, ...) end
-	local args = type((...)) == "table" and ... or { ... }
-	local reply = connection:pipeline { { prelude }, { command, table.unpack(args) } }
-	if command == "exists" or command == "sismember" then return reply ~= 0 end
-	return reply
+	return slot
 end
 
 ---Follows redirections, and moves on from a node that cannot be reached. A command that was sent is never sent again.
@@ -205,7 +236,7 @@ function Cluster:call(command, ...)
 	local node, prelude, problem = owner_of(self, slot), nil, nil
 	local unreachable = {}
 	for _ = 1, MAX_REDIRECTIONS do
-		local ok, result = pcall(send, self, node, prelude, command, ...)
+		local ok, result = try_send(self, node, prelude, command, ...)
 		if ok then return result end
 		problem = type(result) == "string" and (result:gsub("^luanet:%S+:%d+: ", "")) or result
 		local kind, host, port = tostring(problem):match "^(%u+) %d+ (.*):(%d+)$"
@@ -231,14 +262,14 @@ local cluster = {}
 
 ---Yields. If no node answers yet, the first command asks again.
 ---@param startup_nodes redis.Node|redis.Node[]
----@param options? table redis.Options without host and port; with read_slave, a replica stands in for a master that is down
+---@param options? table redis.Options without host and port, and the max_connections and read_slave of docs/databases.md
 ---@param onmessage? fun(data: string, channel: string, pattern: string?) gets what is published to the subscriptions
 ---@return redis.Cluster
 function cluster.new(startup_nodes, options, onmessage)
 	local self = setmetatable({
 		startup_nodes = #startup_nodes > 0 and startup_nodes or { startup_nodes },
-		opt = options or {}, onmessage = onmessage or false, stale = false,
-		nodes = {}, slots = {}, connections = {}, watches = {}, watch_of = {}, dialing = {},
+		opt = options or {}, onmessage = onmessage or false, stale = false, subscriptions = false,
+		nodes = {}, slots = {}, connections = {}, users = {}, dialing = {},
 	}, Cluster)
 	pcall(self.initialize_slots_cache, self)
 	return self

@@ -2,11 +2,9 @@
 package redis
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
-	goredis "github.com/redis/go-redis/v9"
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
@@ -35,16 +33,8 @@ func checkLine(L *lua.LState) *db.Line { return vm.CheckObject[*db.Line](L, 1, "
 
 func connect(L *lua.LState) int {
 	options := db.CheckOptions(L, 1)
-	s := &session{address: options.Address(defaultPort), tls: options.TLS(), login: map[string]command{}}
-	if password, user := options.Text("auth", ""), options.Text("username", ""); user != "" {
-		s.login["AUTH"] = command{"AUTH", user, password}
-	} else if password != "" {
-		s.login["AUTH"] = command{"AUTH", password}
-	}
-	if number := options.Text("db", "0"); number != "0" {
-		s.login["SELECT"] = command{"SELECT", number}
-	}
-	line := db.NewLine(L, "redis at "+s.address, s, options.Value("overload"))
+	s := &session{target: targetOf(options)}
+	line := db.NewLine(L, s.label(), s, options.Value("overload"))
 	L.Push(connectionClass.New(L, line))
 	line.Do(L, []command(nil), 0)
 	return 1
@@ -92,7 +82,7 @@ func call(L *lua.LState) int {
 			words = c.add(words, vm.Arg(L, n))
 		}
 	}
-	value, ok := replyValue(L, line.Do(L, []command{words}, c.size).([]*goredis.Cmd)[0])
+	value, ok := toLua(L, line.Do(L, []command{words}, c.size).([]exchange)[0].reply())
 	return vm.Return(L, lua.LBool(ok), value)
 }
 
@@ -110,18 +100,11 @@ func pipeline(L *lua.LState) int {
 		commands = append(commands, c.addList(command{strings.ToUpper(vm.Display(L, codec.Item(L, words, 1)))}, words, 2))
 	}
 	var outcomes []lua.LValue
-	for _, reply := range line.Do(L, commands, c.size).([]*goredis.Cmd) {
-		value, ok := replyValue(L, reply)
+	for _, e := range line.Do(L, commands, c.size).([]exchange) {
+		value, ok := toLua(L, e.reply())
 		outcomes = append(outcomes, outcomeShape.New(lua.LBool(ok), value))
 	}
 	return vm.Return(L, vm.NewList(outcomes))
-}
-
-func replyValue(L *lua.LState, reply *goredis.Cmd) (value lua.LValue, ok bool) {
-	if err := reply.Err(); err != nil && !errors.Is(err, goredis.Nil) {
-		return toLua(L, err)
-	}
-	return toLua(L, reply.Val())
 }
 
 // toLua reports false for an error, and for a list that holds one.

@@ -2,14 +2,12 @@ package redis
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"net"
+	"maps"
 	"slices"
-	"time"
+	"strings"
 
 	goredis "github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"luanet/luabind/internal/module/db"
 )
@@ -17,109 +15,52 @@ import (
 // maxBatch bounds how many commands of separate requests travel together.
 const maxBatch = 512
 
-// loginCommands set what a new connection must be given again, in this order.
-var loginCommands = []string{"AUTH", "SELECT", "READONLY"}
-
 // blockingCommands may wait for long, so no other request shares their batch.
 var blockingCommands = []string{
 	"BLMOVE", "BLMPOP", "BLPOP", "BRPOP", "BRPOPLPUSH", "BZMPOP", "BZPOPMAX", "BZPOPMIN", "WAIT", "WAITAOF", "XREAD", "XREADGROUP",
 }
 
-// A session is a db.Server. Each of its sockets gets a go-redis client that can dial no
-// other, so the driver cannot move a command to a new connection.
+// Turning it on again would hide that the server has forgotten which keys the program has cached.
+var errTrackingLost = errors.New("the connection was lost, and with it CLIENT TRACKING")
+
+// A session is a db.Server that outlives its links.
 type session struct {
-	address string
-	tls     *tls.Config
-	login   map[string]command
-
-	socket *db.Socket // nil between connections
-	client *goredis.Client
-	conn   *goredis.Conn
-
-	multi, watching bool
-	queued          []command // since MULTI
+	target
+	link *link // nil between connections
+	held
 }
 
-// clientOptions turn off the driver's retries, timeouts and extra commands.
-func clientOptions(address string) *goredis.Options {
-	return &goredis.Options{
-		Addr: address, Protocol: 2, PoolSize: 1, MaxRetries: -1, DialerRetries: 1, DialTimeout: db.ConnectTimeout,
-		ReadTimeout: -2, WriteTimeout: -2, DisableIdentity: true,
-		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
-	}
-}
-
-func (s *session) connect(ctx context.Context) (err error) {
-	if s.socket, err = db.Dial(ctx, s.address); err != nil {
-		return err
-	}
-	var stream net.Conn = s.socket
-	if s.tls != nil {
-		if stream, err = s.socket.Secure(ctx, s.tls); err != nil {
-			return err
-		}
-	}
-	unused := make(chan net.Conn, 1)
-	unused <- stream
-	options := clientOptions(s.address)
-	options.Dialer = func(context.Context, string, string) (net.Conn, error) {
-		select {
-		case conn := <-unused:
-			return conn, nil
-		default:
-			return nil, net.ErrClosed
-		}
-	}
-	s.client = goredis.NewClient(options)
-	s.conn = s.client.Conn()
-	if err := s.logIn(ctx); err != nil {
-		return err
-	}
-	return s.socket.SetDeadline(time.Time{})
-}
-
-func (s *session) logIn(ctx context.Context) error {
-	// A refusal is no failure here: the program may be about to send AUTH itself.
-	if err := s.conn.Ping(ctx).Err(); broke(err) {
-		return err
-	}
-	for _, name := range loginCommands {
-		if words := s.login[name]; words != nil {
-			if err := s.conn.Do(ctx, words...).Err(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// broke tells a failure of the connection from an error reply.
-func broke(err error) bool {
-	var reply goredis.Error
-	return err != nil && !errors.As(err, &reply)
+// held is what the server keeps for a connection, and no new one can be given.
+type held struct {
+	multi, watching, tracking bool
+	queued                    []command // since MULTI
 }
 
 func (s *session) Close() {
-	if s.socket != nil {
-		_ = s.socket.Close() // never fails
+	if s.link != nil {
+		s.link.close()
 	}
-	if s.client != nil {
-		_ = s.client.Close() // its socket is closed already
-	}
-	s.socket, s.client, s.conn, s.multi, s.watching, s.queued = nil, nil, nil, false, false, nil
+	s.link, s.held = nil, held{}
 }
 
-// ready replaces a connection that is gone, unless a transaction went with it.
-func (s *session) ready(ctx context.Context) error {
-	if s.socket != nil && !s.socket.Dropped() {
+// ready replaces a connection that is gone, unless something went with it that the next commands count on.
+func (s *session) ready(ctx context.Context, next []command) (err error) {
+	if s.link != nil && !s.link.socket.Dropped() {
 		return nil
 	}
-	inTransaction := s.multi || s.watching
-	if s.Close(); inTransaction {
+	lost := s.held
+	switch s.Close(); {
+	case lost.multi, lost.watching:
 		return db.ErrTransactionLost
+	case lost.tracking:
+		return errTrackingLost
 	}
-	if err := s.connect(ctx); err != nil {
-		s.Close()
+	to := s.target
+	if len(next) > 0 && next[0].name() == "AUTH" && s.settings["AUTH"] != nil { // the old password may be good no longer
+		to.settings = maps.Clone(s.settings)
+		to.settings["AUTH"] = next[0]
+	}
+	if s.link, err = to.connect(ctx); err != nil {
 		return db.ConnectError(s.address, err)
 	}
 	return nil
@@ -133,58 +74,96 @@ func mayBlock(r *db.Request) bool {
 
 // Serve sends the requests of several tasks in one round trip.
 func (s *session) Serve(ctx context.Context, waiting []*db.Request) int {
-	if waiting[0].Err = s.ready(ctx); waiting[0].Err != nil {
+	if waiting[0].Err = s.ready(ctx, commandsOf(waiting[0])); waiting[0].Err != nil {
 		return 1
 	}
-	batch, count := s.conn.Pipeline(), 0
+	batch, count := s.link.conn.Pipeline(), 0
 	for ; count < len(waiting) && batch.Len() < maxBatch; count++ {
 		if count > 0 && (mayBlock(waiting[count]) || mayBlock(waiting[count-1])) {
 			break
 		}
-		var replies []*goredis.Cmd
-		for _, words := range commandsOf(waiting[count]) {
-			replies = append(replies, batch.Do(ctx, words...))
+		exchanges := make([]exchange, len(commandsOf(waiting[count])))
+		for i, words := range commandsOf(waiting[count]) {
+			exchanges[i].Cmd = goredis.NewCmd(ctx, words...)
+			_ = batch.Process(ctx, &exchanges[i]) // it only queues
 		}
-		waiting[count].Result = replies
+		waiting[count].Result = exchanges
 	}
-	_, _ = batch.Exec(ctx) // each reply has its own error
+	_, _ = batch.Exec(ctx) // each exchange has its own error
 	for at, r := range waiting[:count] {
-		for i, reply := range r.Result.([]*goredis.Cmd) {
-			if broke(reply.Err()) {
+		for i, e := range r.Result.([]exchange) {
+			if e.Err() != nil {
 				s.Close()
-				r.Err = db.Lost{Cause: reply.Err()}
+				r.Err = db.Lost{Cause: e.Err()}
 				return at + 1
 			}
-			s.follow(commandsOf(r)[i], reply.Val(), reply.Err())
+			s.follow(commandsOf(r)[i], e.reply())
 		}
 	}
 	return count
 }
 
 // follow keeps track of the state that the server holds for the connection.
-func (s *session) follow(c command, reply any, err error) {
+func (s *session) follow(c command, reply any) {
+	_, refused := reply.(error)
 	switch name := c.name(); {
-	case name == "EXEC" && s.multi, name == "DISCARD" && s.multi:
+	case name == "EXEC" && s.multi, name == "DISCARD" && s.multi && !refused:
 		queued := s.queued
-		s.multi, s.watching, s.queued = false, false, nil
+		s.held = held{tracking: s.tracking}
 		results, _ := reply.([]any)
 		for i, result := range results[:min(len(results), len(queued))] {
-			failure, _ := result.(error)
-			s.follow(queued[i], result, failure)
+			s.follow(queued[i], result)
 		}
-	case err != nil:
+	case refused:
 	case name == "RESET":
-		s.multi, s.watching, s.queued = false, false, nil
-		clear(s.login)
+		s.held = held{}
+		clear(s.settings)
 	case s.multi:
 		s.queued = append(s.queued, c)
 	case name == "MULTI":
 		s.multi = true
 	case name == "WATCH", name == "UNWATCH":
 		s.watching = name == "WATCH"
+	case name == "AUTH", name == "SELECT", name == "READONLY":
+		s.settings[name] = c
 	case name == "READWRITE":
-		delete(s.login, "READONLY")
-	case slices.Contains(loginCommands, name):
-		s.login[name] = c
+		delete(s.settings, "READONLY")
+	case name == "CLIENT":
+		s.followClient(c)
+	case name == "HELLO":
+		s.followHello(c)
+	}
+}
+
+// keyword returns word i in capitals, or "".
+func (c command) keyword(i int) string {
+	if i >= len(c) {
+		return ""
+	}
+	return strings.ToUpper(c[i].(string))
+}
+
+func (s *session) followClient(c command) {
+	name := "CLIENT " + c.keyword(1)
+	switch name {
+	case "CLIENT TRACKING":
+		s.tracking = c.keyword(2) == "ON"
+	case "CLIENT SETINFO":
+		name += " " + c.keyword(2)
+	}
+	if slices.Contains(settingNames, name) {
+		s.settings[name] = c
+	}
+}
+
+// followHello takes HELLO version [AUTH user password] [SETNAME name].
+func (s *session) followHello(c command) {
+	for i := 2; i+1 < len(c); i += 2 {
+		if c.keyword(i) == "SETNAME" {
+			s.settings["CLIENT SETNAME"] = command{"CLIENT", "SETNAME", c[i+1]}
+		} else if c.keyword(i) == "AUTH" && i+2 < len(c) {
+			s.settings["AUTH"] = command{"AUTH", c[i+1], c[i+2]}
+			i++
+		}
 	}
 }

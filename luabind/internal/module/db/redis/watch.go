@@ -3,8 +3,6 @@ package redis
 import (
 	"context"
 	"errors"
-	"net"
-	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 	lua "github.com/yuin/gopher-lua"
@@ -14,33 +12,26 @@ import (
 	"luanet/luabind/internal/module/db"
 )
 
-const (
-	// maxUnread messages stop the reading, which leaves the rest with the server.
-	maxUnread = 1024
-	// redialDelay passes between two attempts to get a subscription back.
-	redialDelay = 250 * time.Millisecond
-)
+// maxUnread messages stop the reading, which leaves the rest with the server.
+const maxUnread = 1024
 
 var watcherClass = &vm.Class{
 	Name: "redis.watch",
 	Methods: vm.Functions{
-		"subscribe":    change((*goredis.PubSub).Subscribe),
-		"psubscribe":   change((*goredis.PubSub).PSubscribe),
-		"unsubscribe":  change((*goredis.PubSub).Unsubscribe),
-		"punsubscribe": change((*goredis.PubSub).PUnsubscribe),
+		"subscribe":    changer(change{}),
+		"psubscribe":   changer(change{topic: topic{isPattern: true}}),
+		"unsubscribe":  changer(change{leave: true}),
+		"punsubscribe": changer(change{topic: topic{isPattern: true}, leave: true}),
 		"message":      nextMessage, "close": closeWatcher,
 	},
 	Metamethods: vm.Functions{"__gc": closeWatcher},
 }
 
-// A watcher is a subscriber's connection. The driver dials again and repeats the subscriptions by itself.
+// A watcher brings what a subscriber gets to the tasks of a service.
 type watcher struct {
-	db.Jobs
-	label   string
+	*subscriber
 	line    *db.Line
 	service *host.Service
-	client  *goredis.Client
-	pubsub  *goredis.PubSub
 	room    chan struct{} // one token for each message on its way or unread
 
 	// These belong to the service.
@@ -56,56 +47,41 @@ type delivery struct {
 
 func checkWatcher(L *lua.LState) *watcher { return vm.CheckObject[*watcher](L, 1, "redis watch") }
 
+// watch takes (options, movable).
 func watch(L *lua.LState) int {
 	options := db.CheckOptions(L, 1)
-	settings := clientOptions(options.Address(defaultPort))
-	settings.Username, settings.Password, settings.TLSConfig = options.Text("username", ""), options.Text("auth", ""), options.TLS()
-	settings.ReadTimeout, settings.WriteTimeout = db.ConnectTimeout, db.ConnectTimeout // Receive has none
-	w := &watcher{label: "redis at " + settings.Addr, service: host.Of(L), room: make(chan struct{}, maxUnread)}
-	w.client = goredis.NewClient(settings)
-	w.pubsub = w.client.Subscribe(context.Background())
-	w.line = db.NewLine(L, w.label, w, lua.LNil)
+	s := &subscriber{target: targetOf(options), movable: lua.LVAsBool(vm.Arg(L, 2)), wanted: map[topic]*change{}}
+	delete(s.settings, "SELECT") // channels belong to no database
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	w := &watcher{subscriber: s, service: host.Of(L), room: make(chan struct{}, maxUnread)}
+	w.line = db.NewLine(L, s.label(), s, options.Value("overload"))
 	L.Push(watcherClass.New(L, w))
 	w.line.Do(L, db.Job(func(ctx context.Context) (any, error) {
-		err := w.pubsub.Ping(ctx)
-		if err == nil {
-			_, err = w.pubsub.ReceiveTimeout(ctx, db.ConnectTimeout)
+		context.AfterFunc(ctx, s.cancel)
+		if err := s.apply(nil); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return nil, db.ConnectError(settings.Addr, err)
+		if s.movable {
+			go s.keepPinging()
 		}
-		go w.receive(ctx, w.service.Node().Core.HoldClock())
+		go w.receive(w.service.Node().Core.HoldClock())
 		return nil, nil
 	}), 0)
 	return 1
 }
 
-func (w *watcher) Close() {
-	_, _ = w.pubsub.Close(), w.client.Close() // nobody is left to tell
-}
+// References is for the sweep.
+func (w *watcher) References(visit func(lua.LValue)) { w.line.References(visit) }
 
-func (w *watcher) receive(ctx context.Context, releaseClock func()) {
+func (w *watcher) receive(releaseClock func()) {
 	defer releaseClock()
-	for connected := true; ; {
-		event, err := w.pubsub.Receive(ctx)
-		if errors.Is(err, goredis.ErrClosed) || ctx.Err() != nil {
-			return
+	w.run(func(d delivery) {
+		select {
+		case w.room <- struct{}{}:
+			w.service.Post(func(*host.Service) { w.deliver(d) })
+		case <-w.ctx.Done():
 		}
-		message, _ := event.(*goredis.Message)
-		switch {
-		case broke(err) && connected:
-			w.service.Post(func(*host.Service) { w.lose(err) })
-		case broke(err):
-			time.Sleep(redialDelay)
-		case message != nil || err != nil:
-			select {
-			case w.room <- struct{}{}:
-				w.service.Post(func(*host.Service) { w.deliver(delivery{message, err}) })
-			case <-ctx.Done():
-			}
-		}
-		connected = !broke(err)
-	}
+	}, func(cause error) { w.service.Post(func(*host.Service) { w.lose(cause) }) })
 }
 
 func (w *watcher) deliver(d delivery) {
@@ -120,11 +96,11 @@ func (w *watcher) wakeReaders() {
 	w.readers = nil
 }
 
-// lose tells a task that waits for a message. Otherwise the connection was idle.
+// lose tells a task that waits for a message. Otherwise the connection was idle, and only an owner who must move it is told.
 func (w *watcher) lose(cause error) {
-	if len(w.readers) > 0 {
+	if len(w.readers) > 0 || w.movable {
 		w.deliver(delivery{err: db.Lost{Cause: cause}})
-	} else if !w.closed && !errors.Is(cause, net.ErrClosed) {
+	} else if !w.closed {
 		w.line.Logf("the subscription is interrupted, so messages may be missed: %v", cause)
 	}
 }
@@ -138,7 +114,7 @@ func nextMessage(L *lua.LState) int {
 		w.service.WaitIdle(L, token)
 	}
 	if w.closed {
-		vm.Raise(L, "%s: the connection is closed", w.label)
+		vm.Raise(L, "%s: the connection is closed", w.label())
 	}
 	next := w.unread[0]
 	w.unread[0], w.unread = delivery{}, w.unread[1:]
@@ -146,33 +122,41 @@ func nextMessage(L *lua.LState) int {
 		<-w.room
 	}
 	if next.err != nil {
-		db.Raise(L, w.label, next.err)
+		db.Raise(L, w.label(), next.err)
 	}
-	vm.Charge(L, len(next.message.Payload))
-	count := vm.Return(L, lua.LString(next.message.Payload), lua.LString(next.message.Channel))
+	count := vm.Return(L, payloadOf(L, next.message), lua.LString(next.message.Channel))
 	if next.message.Pattern != "" {
 		count += vm.Return(L, lua.LString(next.message.Pattern))
 	}
 	return count
 }
 
-// change makes a method that takes (watch, names...).
-func change(apply func(*goredis.PubSub, context.Context, ...string) error) lua.LGFunction {
+// payloadOf gives a list for the keys that CLIENT TRACKING reports.
+func payloadOf(L *lua.LState, message *goredis.Message) lua.LValue {
+	if message.PayloadSlice == nil {
+		vm.Charge(L, len(message.Payload))
+		return lua.LString(message.Payload)
+	}
+	var keys []lua.LValue
+	for _, key := range message.PayloadSlice {
+		keys = append(keys, lua.LString(key))
+	}
+	return vm.NewList(keys)
+}
+
+// changer makes a method that takes (watch, names...).
+func changer(kind change) lua.LGFunction {
 	return func(L *lua.LState) int {
-		w := checkWatcher(L)
-		var names []string
+		w, size := checkWatcher(L), 0
+		var changes []*change
 		for n := 2; n <= L.GetTop(); n++ {
-			names = append(names, vm.CheckString(L, n))
+			c := kind
+			c.name = vm.CheckString(L, n)
+			changes, size = append(changes, &c), size+len(c.name)
 		}
-		if len(names) == 0 {
-			return 0 // to the server, none would mean all
+		if len(changes) > 0 {
+			w.line.Do(L, db.Job(func(context.Context) (any, error) { return nil, w.apply(changes) }), size)
 		}
-		w.line.Do(L, db.Job(func(ctx context.Context) (any, error) {
-			if err := apply(w.pubsub, ctx, names...); err != nil {
-				return nil, db.Lost{Cause: err}
-			}
-			return nil, nil
-		}), 0)
 		return 0
 	}
 }
