@@ -3,6 +3,7 @@
 ---Its requests take compact_arrays first, and return nothing if connect must come before them.
 ---@class mysql.core.Connection
 ---@field connect fun(self: self): string the server's version
+---@field resume fun(self: self) gives a new connection the settings of the last
 ---@field query fun(self: self, compact: boolean?, sql: string): table?
 ---@field prepare fun(self: self, compact: boolean?, sql: string): table?
 ---@field execute fun(self: self, compact: boolean?, id: integer, ...: any): table?

@@ -37,14 +37,14 @@ local connection_metatable = { __index = mysql }
 local function connect(self)
 	if self.connecting then error("the mysql connection was lost during on_connect", 0) end
 	self.version = self.link:connect()
-	if not self.options.on_connect then return end
 	local prepared = false
 	self.connecting = true
 	local _ <close> = setmetatable({}, { __close = function()
 		self.connecting = false
 		if not prepared then pcall(self.link.drop, self.link) end
 	end })
-	self.options.on_connect(self)
+	if self.options.on_connect then self.options.on_connect(self) end
+	self.link:resume()
 	prepared = true
 end
 

@@ -30,7 +30,7 @@ var clientClass = &vm.Class{
 	Name: "mysql.connection",
 	Methods: vm.Functions{
 		"query": query, "prepare": prepare, "execute": execute, "reset": reset, "ping": ping,
-		"connect": connect, "drop": drop, "forget": forget, "failures": failures, "close": closeClient,
+		"connect": connect, "resume": resume, "drop": drop, "forget": forget, "failures": failures, "close": closeClient,
 	},
 	Metamethods: vm.Functions{"__gc": closeClient},
 }
@@ -44,7 +44,7 @@ func checkClient(L *lua.LState) client { return vm.CheckObject[client](L, 1, "my
 
 func newClient(L *lua.LState) int {
 	options, config := db.CheckOptions(L, 1), gomysql.NewConfig()
-	s := &session{config: config, tls: options.TLS(), flags: statusAutocommit, statements: map[int64]*statement{}}
+	s := &session{config: config, tls: options.TLS(), statements: map[int64]*statement{}}
 	if s.charset = options.Text("charset", "_default"); s.charset == "_default" {
 		s.charset = "DEFAULT"
 	} else if !charsetName.MatchString(s.charset) {
@@ -60,7 +60,9 @@ func newClient(L *lua.LState) int {
 	if err := config.Apply(gomysql.TinyInt1IsBool(false)); err != nil {
 		vm.Raise(L, "%v", err)
 	}
-	return vm.Return(L, clientClass.New(L, client{db.NewLine(L, "mysql at "+config.Addr, s, lua.LNil), s}))
+	line := db.NewLine(L, "mysql at "+config.Addr, s, lua.LNil)
+	s.warn = line.Logf
+	return vm.Return(L, clientClass.New(L, client{line, s}))
 }
 
 func closeClient(L *lua.LState) int {
@@ -72,6 +74,13 @@ func closeClient(L *lua.LState) int {
 func connect(L *lua.LState) int {
 	c := checkClient(L)
 	return vm.Return(L, lua.LString(c.Do(L, db.Job(c.session.connect), 0).(string)))
+}
+
+// resume gives a new connection the settings of the last.
+func resume(L *lua.LState) int {
+	c := checkClient(L)
+	c.Do(L, db.Job(c.session.resume), 0)
+	return 0
 }
 
 func failures(L *lua.LState) int { return vm.PushInteger(L, checkClient(L).session.failures.Load()) }
@@ -137,6 +146,9 @@ func parameter(L *lua.LState, value lua.LValue, ordinal int) driver.Value {
 	}
 	switch value := value.(type) {
 	case lua.LNumber:
+		if whole, ok := vm.ToInteger(value); ok { // as skynet does
+			return whole
+		}
 		return float64(value)
 	case lua.LString:
 		return string(value)

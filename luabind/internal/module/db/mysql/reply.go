@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 
 // A reply is all that the server answered to one command.
 type reply struct {
+	text     string // of the statements that ran
 	outcomes []outcome
 	sets     []rowSet // one for each outcome that hasRows
 	err      error    // ends the statements
@@ -48,9 +50,10 @@ func (r *reply) read(rows driver.Rows, err error) error {
 
 func (r *reply) readSet(rows driver.Rows) error {
 	set := rowSet{columns: rows.Columns()}
-	types, row := make([]string, len(set.columns)), make([]driver.Value, len(set.columns))
+	types, row := make([]columnType, len(set.columns)), make([]driver.Value, len(set.columns))
 	for i := range types {
-		types[i] = rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i)
+		types[i].name = rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i)
+		_, types[i].decimals, _ = rows.(driver.RowsColumnTypePrecisionScale).ColumnTypePrecisionScale(i)
 	}
 	for {
 		if err := rows.Next(row); errors.Is(err, io.EOF) {
@@ -67,25 +70,44 @@ func (r *reply) readSet(rows driver.Rows) error {
 	}
 }
 
-func (r *reply) cell(value driver.Value, columnType string) lua.LValue {
+type columnType struct {
+	name     string
+	decimals int64
+}
+
+// writtenWhole reports whether the server wrote a float with no point or exponent, which skynet reads as an integer.
+func (c columnType) writtenWhole(value float64) bool {
+	const anyDecimals, firstWithExponent = 31, 1e15
+	size := math.Abs(value)
+	return c.decimals == 0 && size < 1<<63 || c.decimals >= anyDecimals && size < firstWithExponent && size == math.Trunc(size)
+}
+
+func (r *reply) float(value float64, column columnType) lua.LValue {
+	if !r.binary && column.writtenWhole(value) {
+		return vm.Integer(int64(value))
+	}
+	return lua.LNumber(value)
+}
+
+func (r *reply) cell(value driver.Value, column columnType) lua.LValue {
 	switch value := value.(type) {
 	case int64:
 		return vm.Integer(value)
 	case float64:
-		return lua.LNumber(value)
+		return r.float(value, column)
 	case float32:
 		if r.binary {
 			return lua.LNumber(value)
 		}
 		asWritten, _ := strconv.ParseFloat(strconv.FormatFloat(float64(value), 'g', -1, 32), 64)
-		return lua.LNumber(asWritten)
+		return r.float(asWritten, column)
 	case []byte:
-		text, wide := string(value), strings.HasSuffix(columnType, "BIGINT")
+		text, wide := string(value), strings.HasSuffix(column.name, "BIGINT")
 		if wide && r.binary {
 			bits, _ := strconv.ParseUint(text, 10, 64)
 			return vm.Integer(int64(bits))
 		}
-		if wide || strings.HasSuffix(columnType, "DECIMAL") {
+		if wide || strings.HasSuffix(column.name, "DECIMAL") {
 			if number, ok := vm.ParseNumber(text); ok {
 				return number
 			}
@@ -139,7 +161,8 @@ func (s status) table() *lua.LTable {
 	if s.message != "" {
 		message = lua.LString(s.message)
 	}
-	return statusShape.New(vm.Integer(int64(s.affectedRows)), vm.Integer(int64(s.insertID)), lua.LNumber(s.flags), lua.LNumber(s.warnings), message)
+	return statusShape.New(vm.Integer(int64(s.affectedRows)), vm.Integer(int64(s.insertID)),
+		vm.Integer(int64(s.flags)), vm.Integer(int64(s.warnings)), message)
 }
 
 // table gives the reply the shape that it has in skynet.
@@ -180,7 +203,7 @@ func addError(t *lua.LTable, err error) {
 		return
 	}
 	vm.SetString(t, "err", lua.LString(refusal.Message))
-	vm.SetString(t, "errno", lua.LNumber(refusal.Number))
+	vm.SetString(t, "errno", vm.Integer(int64(refusal.Number)))
 	vm.SetString(t, "sqlstate", lua.LString(refusal.SQLState[:]))
 }
 
@@ -197,7 +220,8 @@ func (r *reply) statementTable() *lua.LTable {
 			vm.Append(lists[1], columnTable(packet))
 		}
 	}
-	return statementShape.New(vm.Integer(r.statementID), lua.LNumber(fields), lua.LNumber(params), lua.LNumber(head.fixed(2)), lists[0], lists[1])
+	return statementShape.New(vm.Integer(r.statementID), vm.Integer(int64(fields)), vm.Integer(int64(params)),
+		vm.Integer(int64(head.fixed(2))), lists[0], lists[1])
 }
 
 func columnTable(c cursor) *lua.LTable {
@@ -211,5 +235,5 @@ func columnTable(c cursor) *lua.LTable {
 	if c.fixed(2)&flagUnsigned == 0 {
 		signed = lua.LTrue
 	}
-	return columnShape.New(lua.LString(texts[nameAt]), lua.LNumber(kind), signed)
+	return columnShape.New(lua.LString(texts[nameAt]), vm.Integer(int64(kind)), signed)
 }

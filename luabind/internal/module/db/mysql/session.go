@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -24,9 +23,6 @@ const (
 	errnoKilled           = 1927 // MariaDB's last word on a connection
 )
 
-// useStatement matches the one statement whose effect a new connection is given again.
-var useStatement = regexp.MustCompile("(?i)^\\s*use\\s+(`[^`]+`|[^\\s;]+)[\\s;]*$")
-
 // A connection is the driver's, without database/sql, whose pool would repeat a statement on another.
 type connection interface {
 	driver.Conn
@@ -39,6 +35,7 @@ type connection interface {
 // A statement outlives its connection, and is prepared again on the next.
 type statement struct {
 	text     string
+	settings settings // when it was first prepared
 	prepared driver.Stmt
 }
 
@@ -48,14 +45,14 @@ type session struct {
 	config  *gomysql.Config
 	tls     *tls.Config
 	charset string
+	warn    func(format string, args ...any)
 	// failures counts the times that the connection failed. The service reads it.
 	failures atomic.Int64
 
 	conn connection // nil between connections
 	tap  *tap
 
-	flags      uint16 // the server's latest status
-	lastUse    string
+	state
 	statements map[int64]*statement
 	lastID     int64
 }
@@ -76,16 +73,30 @@ func (s *session) explain(err error) error {
 	return err
 }
 
-// connect returns the server's version.
+// connect returns the server's version. on_connect comes next, and then resume.
 func (s *session) connect(ctx context.Context) (any, error) {
 	s.Close()
 	if err := s.logIn(ctx); err != nil {
-		s.Close()
-		s.failures.Add(1)
-		return nil, db.ConnectError(s.config.Addr, s.explain(err))
+		return nil, s.giveUp(err)
 	}
 	version, _ := s.tap.serverVersion()
 	return string(version), nil
+}
+
+func (s *session) resume(context.Context) (any, error) {
+	if s.conn == nil {
+		return nil, s.giveUp(errors.New("the connection was lost during on_connect"))
+	}
+	if err := s.restore(); err != nil {
+		return nil, s.giveUp(err)
+	}
+	return nil, nil
+}
+
+func (s *session) giveUp(cause error) error {
+	s.Close()
+	s.failures.Add(1)
+	return db.ConnectError(s.config.Addr, s.explain(cause))
 }
 
 func (s *session) logIn(ctx context.Context) error {
@@ -105,15 +116,12 @@ func (s *session) logIn(ctx context.Context) error {
 		return err
 	}
 	s.conn, s.tap.loggedIn = conn.(connection), true
-	setup := "SET NAMES " + s.charset
-	if s.flags&statusAutocommit == 0 {
-		setup += ", autocommit = 0"
+	s.current = settings{{database, s.config.DBName}}
+	if err := s.command("SET NAMES " + s.charset); err != nil {
+		return err
 	}
-	for _, text := range []string{setup, s.lastUse} {
-		if text == "" {
-			continue
-		}
-		if _, err := s.conn.ExecContext(ctx, text, nil); err != nil {
+	if s.tap.replies.tracks {
+		if err := s.command(startTracking); err != nil && !refused(err) {
 			return err
 		}
 	}
@@ -130,7 +138,7 @@ func (s *session) Close() {
 	for _, known := range s.statements {
 		known.prepared = nil
 	}
-	s.conn, s.tap, s.flags = nil, nil, s.flags&^statusInTransaction
+	s.conn, s.tap, s.flags, s.restored = nil, nil, 0, false
 }
 
 // job makes a Job of one exchange with the server. Its result is a *reply, or nil if
@@ -148,14 +156,14 @@ func (s *session) job(exchange func(r *reply) error) db.Job {
 		r := &reply{}
 		s.tap.replies.begin(false)
 		r.err = exchange(r)
-		if r.outcomes = s.tap.replies.outcomes; len(r.outcomes) > 0 {
-			s.flags = r.outcomes[len(r.outcomes)-1].flags
-		}
+		r.outcomes = s.tap.replies.outcomes
+		s.follow(r.text, r.outcomes)
 		if r.err != nil && (!s.conn.IsValid() || errors.Is(r.err, &gomysql.MySQLError{Number: errnoKilled})) {
 			s.Close()
 			s.failures.Add(1)
 			return nil, db.Lost{Cause: s.explain(r.err)}
 		}
+		s.learnCollation(r.outcomes)
 		return r, nil
 	}
 }
@@ -163,9 +171,10 @@ func (s *session) job(exchange func(r *reply) error) db.Job {
 // The exchanges pass no context to the driver: the end of the connection closes their socket.
 
 func (s *session) query(r *reply, text string) error {
+	r.text = text
 	err := r.read(s.conn.QueryContext(context.Background(), text, nil))
-	if err == nil && useStatement.MatchString(text) {
-		s.lastUse = text
+	if err == nil {
+		s.followText(text)
 	}
 	return err
 }
@@ -183,7 +192,7 @@ func (s *session) describe(known *statement) (packets [][]byte, err error) {
 }
 
 func (s *session) prepare(r *reply, text string) (err error) {
-	known := &statement{text: text}
+	known := &statement{text: text, settings: s.current}
 	if r.description, err = s.describe(known); err == nil {
 		s.lastID++
 		s.statements[s.lastID], r.statementID = known, s.lastID
@@ -199,7 +208,11 @@ func (s *session) statement(id int64) (driver.Stmt, error) {
 		}
 	}
 	if known.prepared == nil {
-		if _, err := s.describe(known); err != nil {
+		err := s.under(known.settings, func() error {
+			_, err := s.describe(known)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -211,7 +224,7 @@ func (s *session) execute(r *reply, id int64, args []driver.NamedValue) error {
 	if err != nil {
 		return err
 	}
-	r.binary = true
+	r.text, r.binary = s.statements[id].text, true
 	return r.read(prepared.(driver.StmtQueryContext).QueryContext(context.Background(), args))
 }
 

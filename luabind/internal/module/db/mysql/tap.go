@@ -27,7 +27,12 @@ const (
 	clientIgnoreSpace  = 1 << 8
 	clientInteractive  = 1 << 10
 	clientTLS          = 1 << 11
+	clientSessionTrack = 1 << 23
 	clientDeprecateEOF = 1 << 24
+
+	statusTracked = 1 << 14
+
+	trackVariable, trackDatabase, trackState = 0, 1, 2
 )
 
 var le = binary.LittleEndian
@@ -90,6 +95,15 @@ func (t *tap) serverVersion() (version, rest []byte) {
 	return version, rest
 }
 
+func (t *tap) serverCapabilities() uint32 {
+	_, rest := t.serverVersion()
+	c := cursor(rest)
+	c.take(4 + 8 + 1) // the connection's id, the salt and a filler
+	low := c.fixed(2)
+	c.take(1 + 2) // the character set and the status
+	return uint32(low | c.fixed(2)<<16)
+}
+
 func (t *tap) Write(packet []byte) (int, error) {
 	if t.loggedIn {
 		return t.Conn.Write(packet)
@@ -104,18 +118,20 @@ func (t *tap) Write(packet []byte) (int, error) {
 	return t.Conn.Write(packet)
 }
 
-// beginLogin adds the capabilities that skynet asks for to the driver's first packet.
+// beginLogin adds the capabilities that skynet asks for, and session tracking, to the driver's first packet.
 func (t *tap) beginLogin(packet []byte) (err error) {
 	flags := le.Uint32(packet[headerSize:]) | clientIgnoreSpace | clientInteractive
 	t.replies.endsColumns = flags&clientDeprecateEOF == 0
+	offered := t.serverCapabilities()
+	flags |= offered & clientSessionTrack
+	t.replies.tracks = flags&clientSessionTrack != 0
 	if t.tls != nil {
 		flags |= clientTLS
 	}
 	if le.PutUint32(packet[headerSize:], flags); t.tls == nil {
 		return nil
 	}
-	const capabilitiesAt = 4 + 8 + 1 // after the connection's id, the salt and a filler
-	if _, rest := t.serverVersion(); le.Uint16(rest[capabilitiesAt:])&clientTLS == 0 {
+	if offered&clientTLS == 0 {
 		return errors.New("the server does not offer TLS")
 	}
 	if _, err := t.Conn.Write(append([]byte{loginHeadSize, 0, 0, 1}, packet[headerSize:][:loginHeadSize]...)); err != nil {
@@ -131,6 +147,9 @@ type status struct {
 	affectedRows, insertID uint64
 	flags, warnings        uint16
 	message                string
+
+	changes      settings
+	stateChanged bool // by those changes, or in a way that the server does not describe
 }
 
 // An outcome is the end of one statement. The driver has the rows of one that hasRows.
@@ -142,6 +161,7 @@ type outcome struct {
 // A replyLog follows the packets that answer one command.
 type replyLog struct {
 	endsColumns bool // the server marks the end of a result's columns as it does the end of its rows
+	tracks      bool // a status may tell how the session has changed
 	describing  bool // the command is a prepare, whose packets are all kept
 
 	outcomes []outcome
@@ -154,11 +174,11 @@ type replyLog struct {
 }
 
 func (r *replyLog) begin(describing bool) {
-	*r = replyLog{endsColumns: r.endsColumns, describing: describing, packet: r.packet[:0]}
+	*r = replyLog{endsColumns: r.endsColumns, tracks: r.tracks, describing: describing, packet: r.packet[:0]}
 }
 
 func (r *replyLog) feed(data []byte) {
-	const keptBytes = 4096 // more than a column's description or a message takes
+	const keptBytes = 4096 // of a packet within a result, more than a column's description or its end takes
 	for len(data) > 0 {
 		if missing := headerSize - len(r.packet); missing > 0 {
 			count := min(missing, len(data))
@@ -168,7 +188,11 @@ func (r *replyLog) feed(data []byte) {
 			r.left = packetSize(r.packet)
 		}
 		count := min(r.left, len(data))
-		r.packet = append(r.packet, data[:min(count, keptBytes-len(r.packet))]...)
+		kept := count
+		if r.endsLeft > 0 {
+			kept = min(count, keptBytes-len(r.packet))
+		}
+		r.packet = append(r.packet, data[:kept]...)
 		if r.left, data = r.left-count, data[count:]; r.left > 0 {
 			return
 		}
@@ -189,7 +213,7 @@ func (r *replyLog) note(body []byte) {
 	case mark == markError:
 		r.endsLeft = 0
 	case r.endsLeft == 0 && mark == markOK:
-		r.outcomes = append(r.outcomes, outcome{status: parseStatus(body)})
+		r.outcomes = append(r.outcomes, outcome{status: r.parseStatus(body)})
 	case r.endsLeft == 0 && mark != markFile:
 		if r.endsLeft = 1; r.endsColumns {
 			r.endsLeft = 2
@@ -203,17 +227,43 @@ func (r *replyLog) note(body []byte) {
 
 func (r *replyLog) parseEnd(body []byte) status {
 	if !r.endsColumns {
-		return parseStatus(body)
+		return r.parseStatus(body)
 	}
 	c := cursor(body[1:])
-	return status{warnings: uint16(c.fixed(2)), flags: uint16(c.fixed(2))}
+	return status{warnings: uint16(c.fixed(2)), flags: uint16(c.fixed(2)) &^ statusTracked}
 }
 
-func parseStatus(body []byte) status {
+func (r *replyLog) parseStatus(body []byte) status {
 	c := cursor(body[1:])
 	s := status{affectedRows: c.number(), insertID: c.number(), flags: uint16(c.fixed(2)), warnings: uint16(c.fixed(2))}
 	s.message = string(c)
+	if r.tracks && s.flags&statusTracked != 0 {
+		// skynet does not ask for tracking, and takes a message's length for part of it.
+		if c.text() == "" {
+			s.message = ""
+		} else {
+			s.message = s.message[:len(s.message)-len(c)]
+		}
+		s.flags &^= statusTracked
+		s.readChanges(c.take(c.number()))
+	}
 	return s
+}
+
+func (s *status) readChanges(c cursor) {
+	for len(c) > 0 {
+		kind := c.fixed(1)
+		switch entry := cursor(c.take(c.number())); kind {
+		case trackVariable:
+			if name := entry.text(); name != "statement_id" { // MySQL 8 counts its statements in that
+				s.changes = append(s.changes, setting{name, entry.text()})
+			}
+		case trackDatabase:
+			s.changes = append(s.changes, setting{database, entry.text()})
+		case trackState:
+			s.stateChanged = true
+		}
+	}
 }
 
 // A cursor reads a packet, and zeros beyond its end. Refusing a short packet is the driver's job.

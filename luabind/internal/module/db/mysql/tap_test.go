@@ -32,7 +32,7 @@ func statusPacket(mark byte, s status) []byte {
 // randomReply returns the packets of several statements, and how each ends.
 func randomReply(r codectest.Random, endsColumns bool) (stream []byte, outcomes []outcome) {
 	for range 1 + r.IntN(5) {
-		ended := outcome{status{flags: uint16(r.Uint32()), warnings: uint16(r.Uint32())}, r.IntN(2) == 0}
+		ended := outcome{status{flags: uint16(r.Uint32()) &^ statusTracked, warnings: uint16(r.Uint32())}, r.IntN(2) == 0}
 		if !ended.hasRows {
 			ended.affectedRows, ended.insertID, ended.message = uint64(r.Integer()), uint64(r.Integer()), r.Bytes(40)
 			stream, outcomes = appendPacket(stream, statusPacket(markOK, ended.status)), append(outcomes, ended)
@@ -70,7 +70,7 @@ func FuzzReplyLog(f *testing.F) {
 	stream, _ := randomReply(codectest.NewRandom(1), false)
 	f.Add(stream, false)
 	f.Fuzz(func(t *testing.T, stream []byte, endsColumns bool) {
-		whole, piecemeal := replyLog{endsColumns: endsColumns}, replyLog{endsColumns: endsColumns}
+		whole, piecemeal := replyLog{endsColumns: endsColumns, tracks: true}, replyLog{endsColumns: endsColumns, tracks: true}
 		whole.feed(stream)
 		for i := range stream {
 			piecemeal.feed(stream[i : i+1])
