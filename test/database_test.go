@@ -35,6 +35,7 @@ type database struct {
 	command []string
 	ready   string
 	running *process
+	log     string // of the last script
 }
 
 func newDatabase(t *testing.T) *database {
@@ -85,6 +86,7 @@ func (d *database) run(script string, env ...string) string {
 		default:
 			got := p.wait()
 			require.Zero(d.t, got.status, p.transcript())
+			d.log = got.stderr
 			return got.stdout
 		}
 		_, err = io.WriteString(answers, "\n")
@@ -142,7 +144,7 @@ func TestMySQL(t *testing.T) {
 	installing := startCommand(t, exec.Command(installer, append(common, "--skip-test-db")...))
 	require.Zero(t, installing.wait().status, installing.transcript())
 	files{"accounts.sql": "CREATE DATABASE IF NOT EXISTS game;\n" +
-		"CREATE USER IF NOT EXISTS player@'127.0.0.1' IDENTIFIED BY 'secret';\nGRANT ALL ON *.* TO player@'127.0.0.1';\n"}.writeTo(t, d.folder)
+		"CREATE USER IF NOT EXISTS player@'127.0.0.1' IDENTIFIED BY 'secret';\nGRANT ALL ON *.* TO player@'127.0.0.1' WITH GRANT OPTION;\n"}.writeTo(t, d.folder)
 	d.ready = "ready for connections"
 	d.command = append(append([]string{program}, common...), "--bind-address=127.0.0.1", "--port="+d.port, "--socket=socket",
 		"--skip-name-resolve", "--max-allowed-packet=64M", "--init-file="+d.path("accounts.sql"),
@@ -150,10 +152,11 @@ func TestMySQL(t *testing.T) {
 	d.start()
 	d.matchesSkynet("mysql")
 	d.run("mysql_session.lua")
+	d.run("mysql_settings.lua")
+	assert.Equal(t, 4, strings.Count(d.log, "reconnected without the locks"))
 }
 
-func TestMongo(t *testing.T) {
-	t.Parallel()
+func newMongo(t *testing.T) *database {
 	program, d := installed.Program(t, "mongod"), newDatabase(t)
 	d.ready = "Waiting for connections"
 	d.command = []string{
@@ -162,7 +165,21 @@ func TestMongo(t *testing.T) {
 		"--tlsMode", "allowTLS", "--tlsCertificateKeyFile", "server.pem", "--tlsCAFile", "ca.pem", "--tlsAllowConnectionsWithoutCertificates",
 	}
 	d.start()
+	return d
+}
+
+func TestMongo(t *testing.T) {
+	t.Parallel()
+	d := newMongo(t)
 	d.run("mongo_setup.lua")
 	d.matchesSkynet("mongo")
+	d.run("mongo_options.lua")
+	assert.Contains(t, d.log, "these options have no effect: port, minpoolsize, retrywrites, w=0, wtimeoutmz\n")
+	d.run("mongo_transaction.lua")
 	d.run("mongo_session.lua")
+}
+
+func TestMongoMembers(t *testing.T) {
+	t.Parallel()
+	newMongo(t).run("mongo_members.lua", "DB_NODES="+newMongo(t).port+" "+newMongo(t).port)
 }

@@ -15,8 +15,6 @@ local collection = require "skynet.db.mongo.collection"
 ---@field tls? true|db.TLS
 ---@field overload? fun(overloaded: boolean) told when requests pile up, and when they are done
 
-local WRITES = { insert = true, update = true, delete = true }
-
 local mongo = { null = bson.null, minkey = bson.minkey, maxkey = bson.maxkey, type = bson.type }
 
 ---The transaction that each coroutine is in, with the client that it belongs to.
@@ -45,10 +43,6 @@ local database_metatable = {
 local function submit(self, method, command, value, ...)
 	local client, open = self.connection, transactions[coroutine.running()]
 	local handle = open and open.client == client and open.handle or nil
-	if method == "send" and not handle and WRITES[command] then
-		-- Nobody waits for it, so the commands behind it should not wait for the journal and the other members.
-		return client.__link:send(nil, self.name, command, value, "writeConcern", { w = 1 }, ...)
-	end
 	return client.__link[method](client.__link, handle, self.name, command, value or 1, ...)
 end
 
@@ -73,7 +67,8 @@ end
 ---@return boolean accepted
 function Database:auth(user, password) return self.connection.__link:login(self.name, user, password) end
 
----Runs body, and commits what its coroutine did through this client, or undoes that if body raises. Needs a replica set.
+---Runs body, and commits what its coroutine did through this client, or undoes that if body raises or a write fails.
+---Needs a replica set.
 ---@param body fun()
 ---@return any problem nil if it committed
 function Database:run_transaction(body)
@@ -83,9 +78,11 @@ function Database:run_transaction(body)
 	transactions[thread] = { client = client, handle = handle }
 	local ok, problem = xpcall(body, debug.traceback)
 	transactions[thread] = nil
-	local _, refusal = pcall(client.__link.finish, client.__link, handle, ok)
+	local finished, refusal = pcall(client.__link.finish, client.__link, handle, ok)
+	-- It waited behind a request that failed, and the server still holds the transaction's locks.
+	if not finished then pcall(client.__link.finish, client.__link, handle, false) end
 	if ok then return refusal end
-	return problem
+	return problem or "the transaction's function raised false"
 end
 
 ---@class mongo.Client

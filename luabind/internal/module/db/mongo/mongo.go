@@ -3,6 +3,7 @@ package mongo
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"strings"
 
@@ -61,11 +62,19 @@ func hostsOf(L *lua.LState, given db.Options) (hosts []string, first db.Options)
 	return hosts, first
 }
 
+// tlsOf also looks in the first of rs, where skynet has the other options of a connection.
+func tlsOf(L *lua.LState, given db.Options) *tls.Config {
+	if members := given.Value("rs"); members != lua.LNil && given.Value("tls") == lua.LNil {
+		given.Table = codec.Item(L, members, 1)
+	}
+	return given.TLS()
+}
+
 func connect(L *lua.LState) int {
 	given := db.CheckOptions(L, 1)
 	hosts, first := hostsOf(L, given)
 	s := &session{uri: given.Text("uri", ""), settings: options.Client()}
-	if s.settings.TLSConfig = given.TLS(); s.uri == "" {
+	if s.settings.TLSConfig = tlsOf(L, given); s.uri == "" {
 		s.settings.SetHosts(hosts)
 	}
 	mechanism, known := mechanisms[strings.ToLower(first.Text("authmod", ""))]
@@ -73,33 +82,48 @@ func connect(L *lua.LState) int {
 		vm.Raise(L, "Invalid authmod '%s': use scram_sha1 or scram_sha256", first.Text("authmod", ""))
 	}
 	c := client{db.NewLine(L, "mongo at "+s.address(), s, given.Value("overload")), s, mechanism}
-	var credential *options.Credential
-	if first.Value("username") != lua.LNil && first.Value("password") != lua.LNil {
-		credential = c.credential(first.Text("authdb", "admin"), first.Text("username", ""), first.Text("password", ""))
+	asked := credential{
+		user: first.Text("username", ""), password: first.Text("password", ""), database: first.Text("authdb", ""), mechanism: mechanism,
+		hasUser: first.Value("username") != lua.LNil && first.Value("password") != lua.LNil,
 	}
+	unused := unusedOptions(given, first)
 	L.Push(clientClass.New(L, c))
 	c.Do(L, db.Job(func(ctx context.Context) (any, error) {
-		if err := s.connect(ctx, credential); err != nil {
+		if err := s.open(ctx, asked); err != nil {
 			return nil, db.ConnectError(s.address(), err)
+		}
+		if all := append(unused, s.policy.unused...); len(all) > 0 {
+			c.Logf("these options have no effect: %s", strings.Join(all, ", "))
 		}
 		return nil, nil
 	}), 0)
 	return 1
 }
 
-func (c client) credential(database, user, password string) *options.Credential {
-	return &options.Credential{AuthMechanism: c.mechanism, AuthSource: database, Username: user, Password: password}
+// unusedOptions names those that another option, or the lack of one, makes void.
+func unusedOptions(given, first db.Options) (names []string) {
+	for _, name := range []string{"host", "port", "rs"} {
+		if given.Value("uri") != lua.LNil && given.Value(name) != lua.LNil {
+			names = append(names, name)
+		}
+	}
+	if first.Value("username") != lua.LNil && first.Value("password") == lua.LNil {
+		names = append(names, "username without password")
+	}
+	return names
 }
 
 // login takes (client, database, user, password), or no more than the client to log out. It returns whether that worked.
 func login(L *lua.LState) int {
 	c := checkClient(L)
-	var credential *options.Credential
+	var user *options.Credential
 	if L.GetTop() > 1 {
-		credential = c.credential(vm.CheckString(L, 2), vm.CheckString(L, 3), vm.CheckString(L, 4))
+		user = &options.Credential{
+			AuthMechanism: c.mechanism, AuthSource: vm.CheckString(L, 2), Username: vm.CheckString(L, 3), Password: vm.CheckString(L, 4),
+		}
 	}
 	accepted := c.Do(L, db.Job(func(ctx context.Context) (any, error) {
-		err := c.session.connect(ctx, credential)
+		err := c.session.connect(ctx, user)
 		if refusal := (*auth.Error)(nil); err != nil && !errors.As(err, &refusal) {
 			return nil, db.ConnectError(c.session.address(), err)
 		}
@@ -109,15 +133,24 @@ func login(L *lua.LState) int {
 }
 
 // commandJob reads (client, transaction or nil, database, key, value, ...).
-func commandJob(L *lua.LState) (job db.Job, size int) {
-	s, database, command := checkClient(L).session, vm.CheckString(L, 3), bson.EncodeArguments(L, 4)
+func commandJob(L *lua.LState, awaited bool) (job db.Job, size int) {
+	s, c := checkClient(L).session, command{vm.CheckString(L, 3), vm.CheckString(L, 4), bson.EncodeArguments(L, 4), awaited}
 	t, _ := vm.ToObject[*transaction](vm.Arg(L, 2))
-	return func(ctx context.Context) (any, error) { return s.run(ctx, t, database, command) }, len(command)
+	if t != nil {
+		t.unserved.Add(1)
+	}
+	return func(ctx context.Context) (any, error) {
+		result, err := s.run(ctx, t, c)
+		if t != nil {
+			t.note(c, result, err)
+		}
+		return result, err
+	}, len(c.body)
 }
 
 // run returns the reply to a command.
 func run(L *lua.LState) int {
-	job, size := commandJob(L)
+	job, size := commandJob(L, true)
 	result := checkClient(L).Do(L, job, size)
 	reply, answered := result.(mongobson.Raw)
 	if !answered {
@@ -129,16 +162,11 @@ func run(L *lua.LState) int {
 // send queues a command, and logs it if the server refuses.
 func send(L *lua.LState) int {
 	c, name := checkClient(L), vm.CheckString(L, 4)
-	job, size := commandJob(L)
+	job, size := commandJob(L, false)
 	c.Send(L, db.Job(func(ctx context.Context) (any, error) {
 		result, err := job(ctx)
-		switch result := result.(type) {
-		case error:
-			c.Logf("%s failed: %v", name, result)
-		case mongobson.Raw:
-			if text := complaint(result); text != "" {
-				c.Logf("%s failed: %s", name, text)
-			}
+		if text := complaint(result); text != "" {
+			c.Logf("%s failed: %s", name, text)
 		}
 		return nil, err
 	}), size)
@@ -153,7 +181,12 @@ func finish(L *lua.LState) int {
 	if !given {
 		t = &transaction{}
 	}
-	if err, failed := c.Do(L, db.Job(func(ctx context.Context) (any, error) { return t.finish(ctx, commit), nil }), 0).(error); failed {
+	job := func(ctx context.Context) (any, error) {
+		ctx, cancel := within(ctx, c.session.policy.endTimeout())
+		defer cancel()
+		return t.finish(ctx, commit), nil
+	}
+	if err, failed := c.Do(L, db.Job(job), 0).(error); failed {
 		return vm.Return(L, lua.LString(err.Error()))
 	}
 	return 0

@@ -1,86 +1,104 @@
 package mongo
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"net"
+	"fmt"
 	"strings"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	driver "go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/connstring"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 
 	"luanet/luabind/internal/module/db"
 )
 
-// farewellTime bounds telling the server that the sessions have ended.
-const farewellTime = time.Second
-
-// errDropped proves that a command has not run: the server had left before all of it was written.
-var errDropped = errors.New("the server closed the connection while it was idle")
-
-type checkedDialer struct{}
-
-func (checkedDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{}).DialContext(ctx, network, address)
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		return checkedConn{tcp}, err
-	}
-	return conn, err
-}
-
-// A checkedConn makes up for the driver, which uses a pooled connection without looking at it.
-type checkedConn struct{ *net.TCPConn }
-
-func (c checkedConn) Write(data []byte) (int, error) {
-	if ended, _ := db.Peek(c.TCPConn); ended {
-		return 0, errDropped
-	}
-	return c.TCPConn.Write(data)
-}
+const (
+	// farewellTime bounds telling the server that the sessions have ended.
+	farewellTime = time.Second
+	// replyTime lets the server's own word that timeoutMS has passed arrive, which costs no connection.
+	replyTime = 250 * time.Millisecond
+)
 
 // A session is a db.Server.
 type session struct {
 	db.Jobs
 	uri      string
 	settings *options.ClientOptions
-	client   *driver.Client
+	policy   policy
+
+	client *driver.Client
 	// own serves every command outside a transaction, since a cursor belongs to the session that opened it.
-	own *driver.Session
+	own     *driver.Session
+	cursors cursorHomes
 }
 
-// A transaction gets its session at its first command.
-type transaction struct{ session *driver.Session }
+// A credential is what the options say of the login. Each part that it has takes the place of the URI's.
+type credential struct {
+	user, password, database, mechanism string
+	hasUser                             bool
+}
 
-// reachable fails at once where the driver would keep trying.
-func reachable(ctx context.Context, hosts []string) (err error) {
-	for _, host := range hosts {
-		var socket *db.Socket
-		if socket, err = db.Dial(ctx, host); err == nil {
-			return socket.Close()
+func (c credential) over(uri *connstring.ConnString, base *options.Credential) *options.Credential {
+	if c.hasUser {
+		base = &options.Credential{Username: c.user, Password: c.password, AuthSource: "admin"}
+		if uri.AuthSourceSet {
+			base.AuthSource = uri.AuthSource
 		}
 	}
-	return err
+	if base != nil {
+		base.AuthSource, base.AuthMechanism = cmp.Or(c.database, base.AuthSource), cmp.Or(c.mechanism, uri.AuthMechanism)
+	}
+	return base
 }
 
-// connect keeps the present connection if it fails. A nil credential leaves that of the URI.
-func (s *session) connect(ctx context.Context, credential *options.Credential) error {
+// open makes the first connection. Reading the URI may take files and DNS.
+func (s *session) open(ctx context.Context, asked credential) error {
 	settings := options.Client().SetServerSelectionTimeout(db.ConnectTimeout).SetConnectTimeout(db.ConnectTimeout)
+	uri := &connstring.ConnString{}
 	if s.uri != "" {
-		settings.ApplyURI(s.uri)
-	} else if err := reachable(ctx, s.settings.Hosts); err != nil {
+		var err error
+		if uri, err = connstring.ParseAndValidate(s.uri); err != nil {
+			return err
+		}
+		if err = settings.ApplyURI(s.uri).Validate(); err != nil {
+			return err
+		}
+		if s.policy, err = takePolicy(uri, settings); err != nil {
+			return err
+		}
+	}
+	s.settings = options.MergeClientOptions(settings, s.settings).
+		SetRetryWrites(false).SetRetryReads(false).SetMinPoolSize(0).SetMaxPoolSize(1).SetDialer(dialer{})
+	if uri.Scheme != connstring.SchemeMongoDBSRV && !uri.LoadBalanced && (settings.Direct == nil || !*settings.Direct) {
+		forwarded, err := findForwarded(ctx, s.settings)
+		if err != nil && s.uri == "" {
+			return err
+		}
+		s.settings.SetDialer(forwarded)
+	}
+	return s.connect(ctx, asked.over(uri, settings.Auth))
+}
+
+// connect keeps the present connection if it fails.
+func (s *session) connect(ctx context.Context, login *options.Credential) error {
+	settings := *s.settings
+	settings.Auth = login
+	if err := useMembers(&settings); err != nil {
 		return err
 	}
-	own := options.Client().SetRetryWrites(false).SetRetryReads(false).SetMaxPoolSize(1).SetDialer(checkedDialer{})
-	own.Auth = credential
-	client, err := driver.Connect(settings, s.settings, own)
+	client, err := driver.Connect(&settings)
 	if err != nil {
 		return err
 	}
 	next := &session{client: client}
 	if next.own, err = client.StartSession(); err == nil {
+		ctx, cancel := within(ctx, s.policy.timeout)
+		defer cancel()
 		err = client.Ping(ctx, nil)
 	}
 	if err != nil {
@@ -88,8 +106,16 @@ func (s *session) connect(ctx context.Context, credential *options.Credential) e
 		return err
 	}
 	s.Close()
-	s.client, s.own = client, next.own
+	s.client, s.own, s.cursors = client, next.own, cursorHomes{byID: map[int64]cursorHome{}}
 	return nil
+}
+
+// within takes zero for no limit.
+func within(ctx context.Context, limit time.Duration) (context.Context, func()) {
+	if limit == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, limit)
 }
 
 func (s *session) address() string {
@@ -111,36 +137,68 @@ func (s *session) Close() {
 	s.client, s.own = nil, nil
 }
 
-func (s *session) enter(ctx context.Context, t *transaction) (_ context.Context, err error) {
-	if t == nil {
-		return driver.NewSessionContext(ctx, s.own), nil
-	}
-	if t.session == nil {
-		if t.session, err = s.client.StartSession(); err == nil {
-			err = t.session.StartTransaction()
+// exchange sends a command once.
+func (s *session) exchange(ctx context.Context, t *transaction, c command) (bson.Raw, error) {
+	owner, choices := s.own, options.RunCmd()
+	if t != nil {
+		if t.session == nil {
+			if err := t.begin(s.client); err != nil {
+				return nil, err
+			}
 		}
+		owner = t.session
+	} else if s.policy.readPreference != nil && c.reads() && !c.writes() {
+		choices.SetReadPreference(s.policy.readPreference)
 	}
-	return driver.NewSessionContext(ctx, t.session), err
+
+	// A deadline would make the driver add maxTimeMS, so the limits cancel.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	limit := func(option string, after time.Duration) {
+		timer := time.AfterFunc(after, func() { cancel(db.Lost{Cause: fmt.Errorf("no reply within %s", option)}) })
+		context.AfterFunc(ctx, func() { timer.Stop() })
+	}
+	if s.policy.timeout > 0 {
+		limit("timeoutMS", s.policy.timeout+replyTime)
+	}
+	r := &route{member: s.cursors.of(c), chosen: func() {
+		if s.policy.socketTimeout > 0 {
+			limit("socketTimeoutMS", s.policy.socketTimeout)
+		}
+	}}
+
+	routed := context.WithValue(driver.NewSessionContext(ctx, owner), routeKey{}, r)
+	reply, err := s.client.Database(c.database).RunCommand(routed, s.policy.complete(c, t != nil), choices).Raw()
+	if err != nil && errors.As(context.Cause(ctx), &db.Lost{}) {
+		return nil, context.Cause(ctx)
+	}
+	if err == nil && s.policy.readPreference != nil {
+		s.cursors.note(c, reply, r.member)
+	}
+	return reply, err
 }
 
 // run returns the server's reply, whether that tells of success or not, or else why the driver refused the command.
-func (s *session) run(ctx context.Context, t *transaction, database string, command bson.Raw) (any, error) {
-	ctx, err := s.enter(ctx, t)
-	if err != nil {
-		return err, nil
-	}
-	reply, err := s.client.Database(database).RunCommand(ctx, command).Raw()
+func (s *session) run(ctx context.Context, t *transaction, c command) (any, error) {
+	begun := t != nil && t.session != nil
+	reply, err := s.exchange(ctx, t, c)
 	if errors.Is(err, errDropped) {
-		if t != nil {
+		if begun {
 			return nil, db.ErrTransactionLost
 		}
-		reply, err = s.client.Database(database).RunCommand(ctx, command).Raw()
+		if t != nil {
+			t.session.EndSession(ctx)
+			t.session = nil
+		}
+		reply, err = s.exchange(ctx, t, c)
 	}
 	var refusal driver.CommandError
 	var writes driver.WriteException
 	switch {
 	case err == nil:
 		return reply, nil
+	case errors.As(err, &db.Lost{}):
+		return nil, err
 	case errors.As(err, &writes) && writes.Raw != nil:
 		return writes.Raw, nil
 	case errors.As(err, &refusal) && refusal.Raw != nil:
@@ -153,23 +211,19 @@ func (s *session) run(ctx context.Context, t *transaction, database string, comm
 	return err, nil
 }
 
-// finish commits or aborts.
-func (t *transaction) finish(ctx context.Context, commit bool) error {
-	if t.session == nil {
-		return nil
-	}
-	defer t.session.EndSession(ctx)
-	if commit {
-		return t.session.CommitTransaction(ctx)
-	}
-	return t.session.AbortTransaction(ctx)
-}
-
-// complaint returns what went wrong according to a reply, or "".
-func complaint(reply bson.Raw) string {
-	for _, path := range [][]string{{"errmsg"}, {"writeErrors", "0", "errmsg"}, {"writeConcernError", "errmsg"}} {
-		if text, ok := reply.Lookup(path...).StringValueOK(); ok {
-			return text
+// complaint returns what went wrong according to a result of run, or "".
+func complaint(result any) string {
+	switch result := result.(type) {
+	case error:
+		return result.Error()
+	case bson.Raw:
+		for _, path := range [][]string{{"errmsg"}, {"writeErrors", "0", "errmsg"}, {"writeConcernError", "errmsg"}} {
+			if text, ok := result.Lookup(path...).StringValueOK(); ok {
+				return text
+			}
+		}
+		if count, _ := result.Lookup("nErrors").AsInt64OK(); count > 0 {
+			return fmt.Sprintf("%d of its operations were refused", count)
 		}
 	}
 	return ""
