@@ -87,6 +87,16 @@ func (n *Node) schedule(ticks int64, timer Timer) *Timer {
 	return &timer
 }
 
+// Remaining returns how long a timer has yet to run, or zero once it has fired or been cancelled.
+func (n *Node) Remaining(timer *Timer) time.Duration {
+	n.timers.mu.Lock()
+	defer n.timers.mu.Unlock()
+	if timer == nil || timer.slot == nil {
+		return 0
+	}
+	return time.Duration(timer.slot.tick-n.Now()) * Tick
+}
+
 // Cancel stops a timer, and reports whether that kept it from firing.
 func (n *Node) Cancel(timer *Timer) bool {
 	if timer == nil {

@@ -8,6 +8,7 @@ package luabind
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -123,7 +124,20 @@ func (c *Config) newHost(options host.Options) (*host.Node, error) {
 func (n *Node) Stop(status int) { n.host.Stopping.Stop(status) }
 
 // GiveUp ends a stop that is under way: the node logs what is still busy, and its status is 1.
-func (n *Node) GiveUp() { n.host.Stopping.GiveUp() }
+func (n *Node) GiveUp() { n.GiveUpBecause(errors.New("the program asked for that")) }
+
+// GiveUpBecause is GiveUp with a cause for the log, such as "a second signal came".
+func (n *Node) GiveUpBecause(cause error) { n.host.Stopping.GiveUp(cause) }
+
+// Drain closes the listeners, serves the clients until they have left or the time is up, and
+// then stops in order. It returns at once.
+func (n *Node) Drain(wait time.Duration) { n.host.Stopping.Drain(wait) }
+
+// Started is closed when the start service's start function has returned.
+func (n *Node) Started() <-chan struct{} { return n.host.Started() }
+
+// Stopping is closed when the node begins to drain or to stop.
+func (n *Node) Stopping() <-chan struct{} { return n.host.Stopping.Began() }
 
 // ReopenLog opens the log file anew, after a tool has moved it away.
 func (n *Node) ReopenLog() { n.host.ReopenLog() }

@@ -1,11 +1,12 @@
 -- Keeps the services of skynet.uniqueservice. A key that begins with @ is a global one.
 -- Among harbors, etcd elects one node's manager for each global key, and the others ask that one.
 local cluster = require "cluster.core"
+local core = require "luanet.core"
 local skynet = require "skynet.manager"
 
 ---@class UniqueService
 ---@field launching boolean?
----@field waiting skynet.Response[]
+---@field waiting { source: integer, respond: skynet.Response }[]
 ---@field handle integer? set, or else failure, once the launch has ended
 ---@field failure string?
 
@@ -28,10 +29,12 @@ local function await(scope, ...)
 	local key = scope .. key_of(...)
 	local entry = unique[key] or { waiting = {} }
 	unique[key] = entry
+	local _, source = skynet.context()
 	if entry.handle or entry.failure then
+		if entry.handle then core.use(source, entry.handle) end
 		skynet.retpack(entry.handle, entry.failure)
 	else
-		table.insert(entry.waiting, skynet.response())
+		table.insert(entry.waiting, { source = source, respond = skynet.response() })
 	end
 	return entry
 end
@@ -52,7 +55,10 @@ local function launch(scope, ...)
 	entry.launching = true
 	local ok, result = pcall(start, ...)
 	entry[ok and "handle" or "failure"] = result
-	for _, respond in ipairs(entry.waiting) do respond(true, entry.handle, entry.failure) end
+	for _, asker in ipairs(entry.waiting) do
+		if entry.handle then core.use(asker.source, entry.handle) end
+		asker.respond(true, entry.handle, entry.failure)
+	end
 	entry.waiting = {}
 end
 

@@ -1,4 +1,5 @@
 -- Keeps the services of skynet.service by name.
+local core = require "luanet.core"
 local skynet = require "skynet.manager"
 
 ---@class ProvidedService
@@ -28,7 +29,9 @@ function commands.await(name)
 		table.insert(entry.waiting, (coroutine.running()))
 		skynet.wait()
 	end
-	return entry.handle or error(("service '%s' failed to start: %s"):format(name, entry.failure), 0)
+	if not entry.handle then error(("service '%s' failed to start: %s"):format(name, entry.failure), 0) end
+	core.use(select(2, skynet.context()), entry.handle)
+	return entry.handle
 end
 
 ---@param name string

@@ -47,6 +47,10 @@ func buildAndRun(m *testing.M) (int, error) {
 	if err := os.Setenv("GOCOVERDIR", counters); err != nil {
 		return 0, err
 	}
+	// No node under test may report to a systemd that runs the tests.
+	if err := os.Unsetenv("NOTIFY_SOCKET"); err != nil {
+		return 0, err
+	}
 	build := exec.Command("go", "build", fmt.Sprint("-race=", raceEnabled), fmt.Sprint("-cover=", counters != ""), "-o", binary, "../cmd/luanet")
 	if output, err := build.CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("building luanet: %w\n%s", err, output)

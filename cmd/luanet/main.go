@@ -38,6 +38,7 @@ var subcommands = []command{
 	{"ps", "[flags]", "list the services of a running node", definePS},
 	{"reload", "[flags] NAME", "reload a service or module in a running node", defineReload},
 	{"stop", "[flags]", "stop a running node in order, and wait for that", defineStop},
+	{"drain", "[flags]", "let a running node's clients leave, and then stop it in order", defineDrain},
 }
 
 // A usageError is a mistake on the command line.

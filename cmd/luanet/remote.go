@@ -26,6 +26,7 @@ const (
 	dialTimeout = 5 * time.Second
 	// answerTimeout is above the longest reload. A stop takes as long as the node's stop_timeout lets it.
 	answerTimeout = time.Minute
+	defaultDrain  = 5 * time.Minute
 	maxErrorBytes = 64 << 10
 )
 
@@ -100,6 +101,20 @@ func defineStop(flags *flag.FlagSet) func([]string) (int, error) {
 		}
 		client.timeout = 0
 		return client.command("/api/stop", nil)
+	}
+}
+
+func defineDrain(flags *flag.FlagSet) func([]string) (int, error) {
+	client, wait := defineAdmin(flags), luabind.Duration(defaultDrain)
+	flags.Func("wait", "serve the clients for at most `TIME`, such as 90 or 10m (default: 5m)", func(text string) error {
+		return wait.UnmarshalText([]byte(text))
+	})
+	return func(args []string) (int, error) {
+		if len(args) > 0 {
+			return 0, usageError("drain takes no argument: give the time with --wait")
+		}
+		client.timeout = 0
+		return client.command("/api/drain", url.Values{"wait": {strconv.FormatFloat(time.Duration(wait).Seconds(), 'f', -1, 64)}})
 	}
 }
 

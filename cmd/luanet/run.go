@@ -4,9 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"luanet/luabind"
 )
@@ -55,31 +53,17 @@ func readProject(path string, args []string) (config luabind.Config, err error) 
 }
 
 func runNode(config luabind.Config) (int, error) {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signals := catchSignals()
 	node, err := luabind.Start(config)
 	if err != nil {
 		return statusFailed, err
 	}
 	go obeySignals(node, signals)
 	go returnMemoryAtEbb(node)
+	informSystemd(node)
 	status, err := node.Wait()
 	if config.Logger == "" && config.Script != "" {
 		err = nil // the log has put it on stderr
 	}
 	return status, err
-}
-
-func obeySignals(node *luabind.Node, signals <-chan os.Signal) {
-	for stopping := false; ; {
-		switch received := <-signals; {
-		case received == syscall.SIGHUP:
-			node.ReopenLog()
-		case stopping:
-			node.GiveUp()
-		default:
-			stopping = true
-			node.Stop(0)
-		}
-	}
 }

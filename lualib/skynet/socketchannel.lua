@@ -156,7 +156,7 @@ local function connected(self, once)
 	if self.connector then
 		local token = {}
 		table.insert(self.queued, token)
-		skynet.wait(token)
+		core.wait_busy(token)
 	else
 		failure = act_as_connector(self, once)
 	end
@@ -198,7 +198,7 @@ function Channel:request(request, expected, parts)
 		link:drop()
 		error(Link.error)
 	end
-	if expected ~= nil then return link:await(expected, skynet.wait) end
+	if expected ~= nil then return link:await(expected, core.wait_busy) end
 end
 
 ---Yields until a reply that needs no request has come; an orderly stop does not wait for it. Keeps trying to connect.

@@ -18,6 +18,9 @@
 ---@field record fun(address: skynet.Address, on: boolean): boolean
 ---@field root fun(co?: thread): thread? the task that a coroutine runs in
 ---@field wait_idle fun(token?: any) skynet.wait that an orderly stop does not wait for
+---@field wait_busy fun(token?: any) skynet.wait for an answer that is on its way, which an orderly stop does not give up
+---@field use fun(user: integer?, used: integer) has the stop hooks of one service run before the other's
+---@field on_farewell fun(farewell: fun()) runs when an orderly stop ends this service, after all hooks; must not yield
 ---@field init_all fun()
 local core = {}
 

@@ -23,9 +23,16 @@ function luanet.call_within(ticks, address, protocol, ...) end
 ---@return boolean # false if none was running
 function luanet.interrupt(address) end
 
----Runs hook as a task when an orderly stop reaches this service. It may call older services.
+---Runs hook as a task in an orderly stop, after the hooks of the services that use this one. It may call any service.
 ---@param hook fun()
 function luanet.on_stop(hook) end
+
+---Runs hook as a task when the node begins to drain or to stop, before any on_stop hook. If it has begun, hook runs soon.
+---@param hook fun()
+function luanet.on_drain(hook) end
+
+---@return boolean # whether the node has begun to drain or to stop
+function luanet.stopping() end
 
 ---Begins an orderly stop of the node, and returns at once.
 ---@param status? integer the exit status, 0 by default

@@ -89,6 +89,7 @@ func (s *Service) release() {
 	defer s.node.released(s)
 	defer s.rt.Close()
 	s.polls.releasing = true
+	s.abandonHooks()
 	s.endTasks()
 	for _, r := range s.responses {
 		s.failDuty(&r.duty, s.endFailure())
@@ -156,6 +157,9 @@ func coreWatch(L *lua.LState) int {
 		_ = s.node.Core.Send(s.handle, &m) // the watcher may be gone too
 	})
 	rare.watches[&cancel] = struct{}{}
+	if target := s.node.LuaService(h); target != nil && !s.launch.system {
+		target.standing.watched.Store(true)
+	}
 	t.note().ended = func() { delete(rare.watches, &cancel) }
 	return 0
 }

@@ -57,6 +57,7 @@ func (s *Service) RaiseFailure(callee string, command lua.LValue, failure *core.
 // raised ends a task that has failed, and tells its caller.
 func (s *Service) raised(t *task) {
 	err := t.thread.Err()
+	s.noteHookError(t, err)
 	if err == errExited || err == errKilled {
 		s.failDuty(&t.duty, s.endFailure())
 		s.closeThread(t)

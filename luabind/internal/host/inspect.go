@@ -24,7 +24,7 @@ type TaskInfo struct {
 	Caller core.Handle
 }
 
-var waitNames = [...]string{waitsForTimer: "timer", waitsForWakeup: "wakeup", waitsForInput: "input", waitsForReply: "reply"}
+var waitNames = [...]string{waitsForTimer: "timer", waitsForWakeup: "wakeup", waitsParked: "wakeup", waitsForInput: "input", waitsForReply: "reply"}
 
 // Traceback says where the task waits. Only the service's own code may call it.
 func (info TaskInfo) Traceback() string { return taskOf(info.Thread).traceback() }

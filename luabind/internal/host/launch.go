@@ -50,12 +50,13 @@ func (n *Node) Boot() error {
 
 // Launch starts a Lua service, and does not wait for it.
 func (n *Node) Launch(name string, args []string) (*Service, error) {
-	return n.launch(name, args, slices.Contains(systemServices, name))
+	return n.launch(name, args, slices.Contains(systemServices, name), 0)
 }
 
-func (n *Node) launch(name string, args []string, system bool) (*Service, error) {
+func (n *Node) launch(name string, args []string, system bool, launcher core.Handle) (*Service, error) {
 	s := &Service{node: n, launch: launchState{args: args, system: system}}
 	s.rt = vm.NewRuntime(s, nil)
+	s.noteLauncher(launcher)
 	if start := strings.Fields(n.setting("start")); !system && (len(start) == 0 || start[0] == name) {
 		s.launch.isStart = n.startLaunched.CompareAndSwap(false, true)
 	}
@@ -72,12 +73,8 @@ func (n *Node) launch(name string, args []string, system bool) (*Service, error)
 	} else {
 		n.userServices.Add(1)
 	}
-	// A script's own output should not drown in the node's routine.
-	level := slog.LevelInfo
-	if n.options.Script != "" {
-		level = slog.LevelDebug
-	}
-	s.Logf(level, "LAUNCH snlua %s", strings.Join(append([]string{name}, args...), " "))
+	n.Stopping.Changed()
+	s.Logf(n.routineLevel(), "LAUNCH snlua %s", strings.Join(append([]string{name}, args...), " "))
 	s.post((*Service).open)
 	return s, nil
 }
@@ -213,7 +210,8 @@ func coreLaunch(L *lua.LState) int {
 	for i := range args {
 		args[i] = vm.CheckString(L, i+2)
 	}
-	s, err := Of(L).node.Launch(vm.CheckString(L, 1), args)
+	launcher, name := Of(L), vm.CheckString(L, 1)
+	s, err := launcher.node.launch(name, args, slices.Contains(systemServices, name), launcher.launcherOf())
 	if err != nil {
 		return vm.Return(L, lua.LNil, lua.LString(err.Error()))
 	}

@@ -78,11 +78,12 @@ var coreLibrary = &vm.Library{Name: "core", Functions: vm.Functions{
 	"launch": coreLaunch, "kill": coreKill, "abort": coreAbort, "monitor": coreMonitor, "watch": coreWatch,
 	"resolve": coreResolve, "bind": coreBind, "bind_global": coreBindGlobal, "await_global": coreAwaitGlobal,
 	"redirect": coreRedirect, "request": coreRequest, "timer": coreTimer, "callback": coreCallback, "record": coreRecord,
-	"root": coreRoot, "wait_idle": coreWaitIdle, "init_all": coreInitAll,
+	"root": coreRoot, "wait_idle": coreWaitIdle, "wait_busy": coreWaitBusy, "init_all": coreInitAll, "use": coreUse, "on_farewell": coreOnFarewell,
 }}
 
 var luanetLibrary = &vm.Library{Name: "luanet", Functions: vm.Functions{
 	"call_within": callFunction(true), "interrupt": luanetInterrupt, "on_stop": luanetOnStop, "stop": luanetStop,
+	"on_drain": luanetOnDrain, "stopping": luanetStopping,
 }}
 
 var logLibrary = &vm.Library{Name: "log", Functions: vm.Functions{

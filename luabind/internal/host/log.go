@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -44,7 +45,7 @@ func (n *Node) startLogService(command []string) error {
 	if len(command) == 0 {
 		return errors.New(`logservice = "snlua" needs logger to name a Lua service`)
 	}
-	s, err := n.launch(command[0], command[1:], true)
+	s, err := n.launch(command[0], command[1:], true, 0)
 	if err == nil {
 		s.core.SetMailboxLimit(maxLogServiceLines)
 		n.log.service.Store(uint32(s.handle))
@@ -103,6 +104,20 @@ func (n *Node) write(entry logging.Entry) {
 		n.log.out.Write(entry)
 	}
 }
+
+// routineLevel keeps a script's own output from drowning in the node's routine.
+func (n *Node) routineLevel() slog.Level {
+	if n.options.Script != "" {
+		return slog.LevelDebug
+	}
+	return slog.LevelInfo
+}
+
+// LogRoutine is part of stopping.Log.
+func (n *Node) LogRoutine(text string) { n.Log(0, n.routineLevel(), text) }
+
+// CloseLog is part of stopping.Log.
+func (n *Node) CloseLog(ctx context.Context) { n.log.out.Close(ctx) }
 
 // BypassLogService is part of stopping.Log.
 func (n *Node) BypassLogService() { n.log.service.Store(0) }

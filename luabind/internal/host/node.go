@@ -100,7 +100,6 @@ func NewNode(options Options) (*Node, error) {
 	options.Core.Log = n.Log
 	n.Core = core.NewNode(options.Core)
 	n.Stopping = stopping.New(n.Core, options.StopTimeout, n)
-	n.Stopping.Closers.Add(log)
 	return n, nil
 }
 

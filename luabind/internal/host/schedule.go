@@ -62,7 +62,7 @@ func skynetSleep(L *lua.LState) int { return Of(L).sleep(L, vm.CheckInteger(L, 1
 
 func skynetYield(L *lua.LState) int { return Of(L).sleep(L, 0, vm.ThreadOf(L)) }
 
-func skynetWait(L *lua.LState) int {
+func coreWaitBusy(L *lua.LState) int {
 	Of(L).Wait(L, tokenArg(L, 1))
 	return 0
 }

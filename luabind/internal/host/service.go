@@ -35,11 +35,12 @@ type Service struct {
 	forks     queue[*task]
 	responses []*response
 
-	launch  launchState
-	loading moduleState
-	memory  memoryState
-	control control
-	rare    *rareState
+	launch   launchState
+	loading  moduleState
+	memory   memoryState
+	control  control
+	standing standing
+	rare     *rareState
 	// intercepts is true while messages need more than the usual dispatch. See dispatchSpecially.
 	intercepts bool
 	exited     bool
@@ -121,7 +122,7 @@ func (s *Service) References(visit func(lua.LValue)) {
 	visitSet(s.launch.inits...)
 	if rare := s.rare; rare != nil {
 		visitSet(rare.callback, rare.unknownRequest, rare.unknownResponse)
-		visitSet(rare.stop.hooks...)
+		visitSet(rare.stop.references()...)
 	}
 }
 

@@ -109,11 +109,13 @@ func (l *Log) Write(entry Entry) {
 // Reopen opens the file anew, after a tool has moved it away.
 func (l *Log) Reopen() { l.update(func() { l.reopen = true }) }
 
-// Close writes what is queued, and ends the log.
-func (l *Log) Close() error {
+// Close writes what is queued, and ends the log. It waits for a reader that stalls only until ctx ends.
+func (l *Log) Close(ctx context.Context) {
 	l.update(func() { l.closed = true })
-	<-l.done
-	return nil
+	select {
+	case <-l.done:
+	case <-ctx.Done():
+	}
 }
 
 // DroppedText is the line that stands in for lost ones.

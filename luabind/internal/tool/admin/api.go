@@ -119,11 +119,28 @@ func (s *Server) kill(r *http.Request) (any, error) {
 // stop answers once the services have stopped.
 func (s *Server) stop(r *http.Request) (any, error) {
 	s.node.Stopping.Stop(0)
+	return s.stopOutcome(r)
+}
+
+// drain answers as stop does. wait is in seconds.
+func (s *Server) drain(r *http.Request) (any, error) {
+	wait, err := time.ParseDuration(r.FormValue("wait") + "s")
+	if err != nil || wait < 0 {
+		return nil, errors.New("wait must be a number of seconds")
+	}
+	s.node.Stopping.Drain(wait)
+	return s.stopOutcome(r)
+}
+
+func (s *Server) stopOutcome(r *http.Request) (any, error) {
 	if err := s.await(r.Context(), nil); err != nil {
 		return nil, err
 	}
-	if status := s.node.Stopping.Status(); status != 0 {
-		return nil, fmt.Errorf("the node ended with status %d; its log says why", status)
+	status, hooks := s.node.Stopping.Outcome()
+	if status != 0 {
+		return nil, fmt.Errorf("the node ended with status %d; its log says why\n%s", status, hooks)
+	} else if hooks.Failed() {
+		return nil, errors.New(hooks.String())
 	}
 	return object{"text": "the node has stopped"}, nil
 }

@@ -79,6 +79,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("POST /api/interrupt", api(s.interrupt))
 	mux.Handle("POST /api/kill", api(s.kill))
 	mux.Handle("POST /api/stop", api(s.stop))
+	mux.Handle("POST /api/drain", api(s.drain))
 	return mux
 }
 
