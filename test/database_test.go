@@ -173,10 +173,10 @@ func TestMongo(t *testing.T) {
 	d := newMongo(t)
 	d.run("mongo_setup.lua")
 	d.matchesSkynet("mongo")
-	d.run("mongo_options.lua")
-	assert.Contains(t, d.log, "these options have no effect: port, minpoolsize, retrywrites, w=0, wtimeoutmz\n")
 	d.run("mongo_transaction.lua")
 	d.run("mongo_session.lua")
+	d.run("mongo_options.lua") // last, since it leaves commands blocked
+	assert.Contains(t, d.log, "these options have no effect: port, minpoolsize, retrywrites, w=0, wtimeoutmz\n")
 }
 
 func TestMongoMembers(t *testing.T) {

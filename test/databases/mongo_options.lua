@@ -12,10 +12,6 @@ end
 
 t.main(function()
 	local plain = open ""
-	local function fail_next(command, how)
-		how.failCommands = { command }
-		same("1", plain.connection:runCommand("configureFailPoint", "failCommand", "mode", { times = 1 }, "data", how).ok)
-	end
 	local documents = {}
 	for i = 1, 300 do documents[i] = { _id = i } end
 	assert(plain.many:safe_batch_insert(documents))
@@ -42,7 +38,7 @@ t.main(function()
 	same('{j=true w="majority" wtimeout=4000} {level="majority"}', sent("insert", "asked").writeConcern, sent("find", "asked").readConcern)
 	same("{w=1} {j=true w=1}", sent("insert", "usual").writeConcern, sent("insert", "own").writeConcern)
 	same("nil", db:run_transaction(function() db.asked:safe_insert { n = db.asked:find():hasNext() } end))
-	fails("nonsense", function() return open "readConcernLevel=nonsense".many:findOne() end)
+	fails("readConcern.level", function() return open "readConcernLevel=nonsense".many:findOne() end)
 	fails('wtimeoutMS must be a number of milliseconds, got "soon"', open, "wtimeoutMS=soon")
 
 	db = open("w=0&retryWrites=true&minPoolSize=5&wtimeoutMZ=1", nil, { port = 1 })
@@ -52,10 +48,11 @@ t.main(function()
 	local count, cursor = 0, db.many:find():maxTimeMS(4000)
 	while cursor:hasNext() do count = count + cursor:next()._id end
 	same("45150 nil", count, db:run_transaction(function() db.gold:insert {} end))
-	db = open "timeoutMS=500"
+	db = open "timeoutMS=1000"
 	assert(tostring(t.raised(db.many.findOne, db.many, { ["$where"] = "sleep(100) || false" })):find "exceeded time limit")
-	for _, limited in ipairs { db, open "socketTimeoutMS=500" } do
-		fail_next("getMore", { blockConnection = true, blockTimeMS = 5000 })
+	same("1", plain.connection:runCommand("configureFailPoint", "failCommand", "mode", { times = 2 },
+		"data", { failCommands = { "getMore" }, blockConnection = true, blockTimeMS = 20000 }).ok)
+	for _, limited in ipairs { db, open "socketTimeoutMS=1000" } do
 		cursor = limited.many:find():batchSize(1)
 		assert(cursor:hasNext() and cursor:next())
 		assert(t.raised(cursor.hasNext, cursor) == socket_error)

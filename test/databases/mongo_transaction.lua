@@ -1,4 +1,5 @@
 -- A transaction commits all of its writes or none.
+local skynet = require "skynet"
 local mongo = require "skynet.db.mongo"
 local t = require "support"
 local same = t.same
@@ -17,7 +18,8 @@ t.main(function()
 		same("10 0", purses())
 	end
 	local function cut_next(command)
-		admin:runCommand("configureFailPoint", "failCommand", "mode", { times = 1 }, "data", { failCommands = { command }, closeConnection = true })
+		admin:runCommand("configureFailPoint", "failCommand", "mode", { times = 1 },
+			"data", { failCommands = { command }, closeConnection = true })
 	end
 
 	-- The server cannot parse an upsert that is no boolean, and leaves the transaction open.
@@ -35,9 +37,9 @@ t.main(function()
 	local function behind_a_failure(query, change)
 		cut_next "count"
 		local other
-		require("skynet").fork(function() other = pcall(db.runCommand, db, "count", "purse") end)
-		db:send_command("find", "purse", "filter", { ["$where"] = "sleep(200) || true" }, "limit", 1)
-		require("skynet").yield()
+		skynet.fork(function() other = pcall(db.runCommand, db, "count", "purse") end)
+		db:send_command("find", "purse", "filter", { ["$where"] = "sleep(500) || true" }, "limit", 1)
+		skynet.yield()
 		db.purse:update(query, change)
 		return function() return other == false end
 	end
@@ -50,4 +52,12 @@ t.main(function()
 		db.purse:update(give("b", 10))
 	end))
 	same("0 10", purses())
+
+	-- A failure to close a cursor takes no write along.
+	local cursor = db.purse:find():batchSize(1)
+	assert(cursor:hasNext())
+	cut_next "killCursors"
+	cursor:close()
+	db.purse:update(give("a", 1))
+	same("1 10", purses())
 end)

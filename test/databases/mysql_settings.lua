@@ -106,7 +106,9 @@ t.main(function()
 	same('{1={z="+02:00"}}', must(guest, "select @@time_zone z"))
 
 	-- The log tells of each of these losses, and of no other.
-	for _, sql in ipairs { "set @mine = 1", "create temporary table scratch (n int)", "select get_lock('door', 0)", "lock tables east.gold read" } do
+	for _, sql in ipairs {
+		"set @mine = 1", "create temporary table scratch (n int)", "select get_lock('door', 0)", "lock tables east.gold read",
+	} do
 		must(db, sql)
 		drop(db)
 		db:ping()

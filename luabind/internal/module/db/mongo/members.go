@@ -9,7 +9,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/description"
-	driversession "go.mongodb.org/mongo-driver/v2/x/mongo/driver/session"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/xoptions"
 )
@@ -30,7 +29,7 @@ type routeKey struct{}
 
 // useMembers makes the client that settings describe obey routes.
 func useMembers(settings *options.ClientOptions) error {
-	config, err := topology.NewConfig(settings, &driversession.ClusterClock{})
+	config, err := topology.NewConfig(settings, nil)
 	if err != nil {
 		return err
 	}
@@ -61,7 +60,7 @@ type cursorHome struct {
 	used   time.Time
 }
 
-// cursorHomes knows the member of each open cursor that was made under a read preference.
+// cursorHomes knows the member of each open cursor. The driver would choose anew among secondaries or routers.
 type cursorHomes struct {
 	byID  map[int64]cursorHome
 	swept time.Time

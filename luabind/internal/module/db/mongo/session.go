@@ -172,7 +172,7 @@ func (s *session) exchange(ctx context.Context, t *transaction, c command) (bson
 	if err != nil && errors.As(context.Cause(ctx), &db.Lost{}) {
 		return nil, context.Cause(ctx)
 	}
-	if err == nil && s.policy.readPreference != nil {
+	if err == nil {
 		s.cursors.note(c, reply, r.member)
 	}
 	return reply, err
@@ -197,6 +197,8 @@ func (s *session) run(ctx context.Context, t *transaction, c command) (any, erro
 	switch {
 	case err == nil:
 		return reply, nil
+	case c.name == "killCursors" && !c.awaited:
+		return err, nil // the cursor's member may be gone, which must not fail the requests behind
 	case errors.As(err, &db.Lost{}):
 		return nil, err
 	case errors.As(err, &writes) && writes.Raw != nil:
