@@ -2,6 +2,7 @@ package mongo
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"time"
 
@@ -44,15 +45,29 @@ func useMembers(settings *options.ClientOptions) error {
 func (m members) SelectServer(ctx context.Context, selector description.ServerSelector) (_ driver.Server, err error) {
 	r, routed := ctx.Value(routeKey{}).(*route)
 	if !routed {
-		return m.Topology.SelectServer(ctx, selector)
+		return m.choose(ctx, selector)
 	}
 	if r.member == nil {
-		if r.member, err = m.Topology.SelectServer(ctx, selector); err != nil {
+		if r.member, err = m.choose(ctx, selector); err != nil {
 			return nil, err
 		}
 	}
 	r.chosen()
 	return r.member, nil
+}
+
+// choose looks again and again. The driver can miss news that comes just as it begins to wait,
+// and the next comes only with a heartbeat, by when a connect has timed out.
+func (m members) choose(ctx context.Context, selector description.ServerSelector) (driver.Server, error) {
+	const lookTime = 250 * time.Millisecond
+	for {
+		look, cancel := context.WithTimeout(ctx, lookTime)
+		member, err := m.Topology.SelectServer(look, selector)
+		cancel()
+		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+			return member, err
+		}
+	}
 }
 
 type cursorHome struct {
