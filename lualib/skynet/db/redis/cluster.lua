@@ -139,7 +139,8 @@ local function ask_any(self, ...)
 		if answerer then break end
 	end
 	while not answerer and pending > 0 do skynet.wait(token) end
-	return reply, answerer or error(("Can't reach a single startup node. The last one said: %s"):format(reply), 0)
+	if not answerer then error(("Can't reach a single startup node. The last one said: %s"):format(reply), 0) end
+	return reply, answerer
 end
 
 ---@return redis.Connection
