@@ -43,6 +43,7 @@ t.main(function()
 
 	local doomed = redis.connect { port = doomed_port, auth = "secret" }
 	for _, replica in ipairs { redis.connect { port = replica_port, auth = "secret" }, doomed } do
+		replica:config("set", "cluster-allow-replica-migration", "no") -- or one goes over to low after 5 seconds
 		replica:cluster("meet", "127.0.0.1", low_port, low_bus)
 		replica:cluster("meet", "127.0.0.1", high_port, high_bus)
 		t.eventually(function() return pcall(replica.cluster, replica, "replicate", high_id) end)

@@ -85,7 +85,8 @@ t.main(function()
 	first:cluster("addslotsrange", 8192, 16383)
 	for i, node in ipairs(nodes) do
 		node.admin:cluster("set-config-epoch", i)
-		node.admin:config("set", "cluster-node-timeout", 60000) -- the script says when a replica takes over
+		-- The script alone says which replica takes over, and when.
+		node.admin:config("set", "cluster-node-timeout", 60000, "cluster-allow-replica-migration", "no")
 	end
 	for i, node in ipairs(nodes) do
 		for j = 1, i - 1 do node.admin:cluster("meet", "127.0.0.1", nodes[j].port, nodes[j].bus) end
