@@ -27,15 +27,18 @@ func toGoList(L *lua.LState, values []lua.LValue, depth int) []any {
 }
 
 func toGo(L *lua.LState, value lua.LValue, depth int) any {
-	if integer, ok := vm.AsInteger(value); ok {
-		return integer
-	}
 	switch value := value.(type) {
+	case vm.Int:
+		return int64(value)
 	case *lua.LNilType:
 		return nil
 	case lua.LBool:
 		return bool(value)
 	case lua.LNumber:
+		// Go gets a whole number as an int64, whichever subtype Lua has given it.
+		if whole, ok := vm.ToInteger(value); ok && math.Abs(float64(value)) < 1<<53 {
+			return whole
+		}
 		return float64(value)
 	case lua.LString:
 		return string(value)

@@ -241,7 +241,7 @@ func TestRunnerWatchesFiles(t *testing.T) {
 
 func TestCheckCompilesWithoutRunning(t *testing.T) {
 	t.Parallel()
-	folder := project(t, files{"good.lua": `print "ran" local kind = math.type(1.0)`, "sub/bad.lua": "\nlocal = 1"})
+	folder := project(t, files{"good.lua": `print "ran" local load = package.loadlib`, "sub/bad.lua": "\nlocal = 1"})
 	got := run(t, folder, "check")
 	assert.Equal(t, 1, got.status)
 	assert.Contains(t, got.stdout, "sub/bad.lua:2:")

@@ -28,7 +28,7 @@ do -- older and newer names
 	same("1 2", _ENV.unpack { 1, 2 })
 	same("3", _ENV.loadstring "return 1 + 2" ())
 	local m, t = _ENV.math, _ENV.table
-	same("8 3 48 0.75 6", m.pow(2, 3), m.log10(1000), m.ldexp(0.75, 6), m.frexp(48))
+	same("8.0 3.0 48.0 0.75 6", m.pow(2, 3), m.log10(1000), m.ldexp(0.75, 6), m.frexp(48))
 	same("2 7.5 0", t.getn { 1, 2 }, t.maxn { 1, [7.5] = 1, x = 1 }, #t.create(100, 4))
 	fails("out of range", t.create, -1)
 end

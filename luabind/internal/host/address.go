@@ -1,6 +1,7 @@
 package host
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -42,12 +43,12 @@ func (n *Node) handleOf(to address) core.Handle {
 
 func (s *Service) checkAddress(L *lua.LState, n int) address {
 	switch value := vm.Arg(L, n).(type) {
-	case lua.LNumber:
-		handle := core.Handle(int64(value))
-		if handle == 0 || lua.LNumber(handle) != value {
+	case vm.Int, lua.LNumber:
+		number, whole := vm.ToInteger(value)
+		if !whole || number <= 0 || number > math.MaxUint32 {
 			vm.Raise(L, "Invalid service address %s", vm.Display(L, value))
 		}
-		return address{handle: handle}
+		return address{handle: core.Handle(number)}
 	case lua.LString:
 		return s.node.parseAddress(string(value))
 	}
@@ -62,7 +63,7 @@ func CheckHandle(L *lua.LState, n int) core.Handle {
 }
 
 func describeAddress(L *lua.LState, value lua.LValue) string {
-	if handle, ok := vm.AsInteger(value); ok {
+	if handle, ok := vm.ToInteger(value); ok && vm.IsNumber(value) {
 		return core.Handle(handle).String()
 	}
 	return vm.Display(L, value)
@@ -72,7 +73,7 @@ func returnHandle(L *lua.LState, h core.Handle) int {
 	if h == 0 {
 		return vm.Return(L, lua.LNil)
 	}
-	return vm.Return(L, vm.Number(L, float64(h)))
+	return vm.Return(L, vm.BoxInteger(L, int64(h)))
 }
 
 func skynetSelf(L *lua.LState) int { return returnHandle(L, Of(L).handle) }
@@ -87,7 +88,7 @@ func skynetLocalName(L *lua.LState) int {
 
 func skynetHarbor(L *lua.LState) int {
 	h := core.Handle(vm.CheckInteger(L, 1))
-	return vm.Return(L, lua.LNumber(h.Harbor()), lua.LBool(Of(L).node.Core.IsRemote(h)))
+	return vm.Return(L, vm.Integer(int64(h.Harbor())), lua.LBool(Of(L).node.Core.IsRemote(h)))
 }
 
 func coreResolve(L *lua.LState) int { return returnHandle(L, CheckHandle(L, 1)) }

@@ -26,9 +26,9 @@ func (s *Service) dispatchSpecially(m *core.Message) {
 func (s *Service) dispatchThroughCallback(m *core.Message) {
 	rare := s.rare
 	s.Do(func(L *lua.LState) {
-		vm.Return(L, rare.callback, lua.LNumber(m.Type()))
+		vm.Return(L, rare.callback, vm.Integer(int64(m.Type())))
 		pack.PushPair(L, m.Payload, m.Size())
-		vm.Return(L, lua.LNumber(m.Session), lua.LNumber(m.Source))
+		vm.Return(L, vm.Integer(int64(m.Session)), vm.Integer(int64(m.Source)))
 		vm.Call(L, 5, 0)
 	})
 	s.dispatchDeferred()

@@ -80,7 +80,7 @@ func (s *Service) dispatchError(m *core.Message) {
 		s.failed.push(t)
 	}
 	if p := s.protocolOf(core.TypeError); p != nil && p.field("dispatch") != lua.LNil {
-		s.Fork(p.field("dispatch"), lua.LNumber(m.Session), lua.LNumber(m.Source))
+		s.Fork(p.field("dispatch"), vm.Integer(int64(m.Session)), vm.Integer(int64(m.Source)))
 	}
 }
 
@@ -110,7 +110,7 @@ func (s *Service) routeRequest(m *core.Message) *task {
 		if m.Type() == core.TypeTrace {
 			s.expectTrace(m)
 		} else {
-			s.unknownRequest(m, lua.LNumber(m.Type()))
+			s.unknownRequest(m, vm.Integer(int64(m.Type())))
 		}
 		return nil
 	}
@@ -130,7 +130,7 @@ func (s *Service) routeRequest(m *core.Message) *task {
 	L := t.thread.Stack()
 	// Values cannot fail to unpack, so they need no Go frame below the handler.
 	if values, ok := m.Payload.(*pack.Values); ok && p.unpacksValues() {
-		vm.Return(L, body, vm.Number(L, float64(m.Session)), vm.Number(L, float64(m.Source)))
+		vm.Return(L, body, vm.BoxInteger(L, int64(m.Session)), vm.BoxInteger(L, int64(m.Source)))
 		values.Push(L)
 		s.spares.values.put(values)
 	} else {
@@ -149,7 +149,7 @@ var startWithInput = vm.Operator("dispatch", func(L *lua.LState) int {
 	L.Push(t.body)
 	switch {
 	case t.duty.handler:
-		vm.Return(L, vm.Number(L, float64(t.duty.session)), vm.Number(L, float64(t.duty.source)))
+		vm.Return(L, vm.BoxInteger(L, int64(t.duty.session)), vm.BoxInteger(L, int64(t.duty.source)))
 	case input.Failure != nil:
 		vm.Return(L, lua.LFalse, lua.LString(input.Failure.Reason))
 	default:
@@ -158,8 +158,7 @@ var startWithInput = vm.Operator("dispatch", func(L *lua.LState) int {
 	if input.Failure == nil {
 		s.unpackFor(L, t.protocol, input)
 	}
-	vm.Call(L, L.GetTop()-1, 0)
-	return 0
+	return vm.CallThen(L, L.GetTop()-1, func(*lua.LState) int { return 0 })
 })
 
 func (s *Service) unknownRequest(m *core.Message, kind lua.LValue) {
@@ -184,7 +183,7 @@ func (s *Service) unknownResponse(m *core.Message) {
 
 func (s *Service) callWithPair(fn lua.LValue, m *core.Message, more ...lua.LValue) {
 	s.Do(func(L *lua.LState) {
-		vm.Return(L, fn, lua.LNumber(m.Session), lua.LNumber(m.Source))
+		vm.Return(L, fn, vm.Integer(int64(m.Session)), vm.Integer(int64(m.Source)))
 		pack.PushPair(L, m.Payload, m.Size())
 		vm.Return(L, more...)
 		vm.Call(L, L.GetTop()-1, 0)

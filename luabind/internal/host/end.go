@@ -35,7 +35,7 @@ func skynetExit(L *lua.LState) int {
 
 func (s *Service) exit() {
 	s.exited = true
-	s.tellLauncher("REMOVE", lua.LNumber(s.handle), lua.LFalse)
+	s.tellLauncher("REMOVE", vm.Integer(int64(s.handle)), lua.LFalse)
 	s.node.retire(s.handle)
 }
 
@@ -56,7 +56,7 @@ func (n *Node) Kill(h core.Handle) bool {
 }
 
 func (n *Node) dismiss(h core.Handle) bool {
-	n.tellLauncher(0, "REMOVE", lua.LNumber(h), lua.LTrue)
+	n.tellLauncher(0, "REMOVE", vm.Integer(int64(h)), lua.LTrue)
 	return n.retire(h)
 }
 

@@ -30,5 +30,5 @@ func skynetStartTime(L *lua.LState) int { return vm.PushInteger(L, Of(L).node.Co
 
 func skynetTime(L *lua.LState) int {
 	node := Of(L).node.Core
-	return vm.Return(L, vm.Number(L, float64(node.Now())/100+float64(node.StartTime().Unix())))
+	return vm.Return(L, vm.Float(L, float64(node.Now())/100+float64(node.StartTime().Unix())))
 }

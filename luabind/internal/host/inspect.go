@@ -62,19 +62,19 @@ func skynetTask(L *lua.LState) int {
 	s := Of(L)
 	switch which := vm.Arg(L, 1).(type) {
 	case *lua.LNilType:
-		return vm.Return(L, lua.LNumber(s.sessions.count))
+		return vm.Return(L, vm.Integer(int64(s.sessions.count)))
 	case *lua.LTable:
 		for _, info := range s.Tasks() {
 			vm.SetString(which, fmt.Sprintf("%s session: %d", info.Thread, info.Session), lua.LString(info.Traceback()))
 		}
-	case lua.LNumber:
-		if t := s.sessions.find(int32(which)); t != nil {
+	case vm.Int, lua.LNumber:
+		if t := s.sessions.find(int32(vm.CheckInteger(L, 1))); t != nil {
 			return vm.Return(L, lua.LString(t.traceback()))
 		}
 		return vm.Return(L, lua.LString("No session"))
 	case *vm.Thread:
 		if t := taskOf(which); t != nil && t.wait.kind != notWaiting {
-			return vm.Return(L, lua.LNumber(t.wait.session))
+			return vm.Return(L, vm.Integer(int64(t.wait.session)))
 		}
 	case lua.LString:
 		if which == "init" && s.launch.task != nil {
@@ -86,22 +86,22 @@ func skynetTask(L *lua.LState) int {
 
 func skynetStat(L *lua.LState) int {
 	s := Of(L)
-	stats, figure := s.Stats(), 0.0
+	stats, figure := s.Stats(), vm.Integer(0)
 	switch vm.CheckString(L, 1) {
 	case "mqlen":
-		figure = float64(stats.Queued)
+		figure = vm.Integer(int64(stats.Queued))
 	case "message":
-		figure = float64(stats.Messages)
+		figure = vm.Integer(int64(stats.Messages))
 	case "cpu":
-		figure = stats.Busy.Seconds()
+		figure = vm.Float(L, stats.Busy.Seconds())
 	case "time":
-		figure = stats.Elapsed.Seconds()
+		figure = vm.Float(L, stats.Elapsed.Seconds())
 	case "endless":
 		if s.control.endless.Swap(false) {
-			figure = 1
+			figure = vm.Integer(1)
 		}
 	}
-	return vm.Return(L, lua.LNumber(figure))
+	return vm.Return(L, figure)
 }
 
 // A Glance is a service's figures. Tasks and Memory are the last known if it is running.

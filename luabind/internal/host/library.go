@@ -27,7 +27,7 @@ func Opener(library *vm.Library) lua.LGFunction {
 
 func openSkynet(L *lua.LState) int {
 	skynet := skynetLibrary.New()
-	vm.SetString(skynet, "cache", codeCacheLibrary.Lazy())
+	vm.SetString(skynet, "cache", codeCacheLibrary.New())
 	return vm.Return(L, skynet)
 }
 
@@ -62,15 +62,14 @@ var skynetLibrary = &vm.Library{
 		"pack": pack.Pack, "packstring": pack.PackString, "unpack": pack.Unpack, "tostring": pack.ToString, "trash": pack.Trash,
 		"init_service": initService,
 
-		"PTYPE_TEXT": lua.LNumber(core.TypeText), "PTYPE_RESPONSE": lua.LNumber(core.TypeResponse),
-		"PTYPE_MULTICAST": lua.LNumber(core.TypeMulticast), "PTYPE_CLIENT": lua.LNumber(core.TypeClient),
-		"PTYPE_SYSTEM": lua.LNumber(core.TypeSystem), "PTYPE_HARBOR": lua.LNumber(core.TypeHarbor),
-		"PTYPE_SOCKET": lua.LNumber(core.TypeSocket), "PTYPE_ERROR": lua.LNumber(core.TypeError),
-		"PTYPE_QUEUE": lua.LNumber(core.TypeQueue), "PTYPE_DEBUG": lua.LNumber(core.TypeDebug),
-		"PTYPE_LUA": lua.LNumber(core.TypeLua), "PTYPE_SNAX": lua.LNumber(core.TypeSnax),
-		"PTYPE_TRACE": lua.LNumber(core.TypeTrace),
+		"PTYPE_TEXT": vm.Integer(int64(core.TypeText)), "PTYPE_RESPONSE": vm.Integer(int64(core.TypeResponse)),
+		"PTYPE_MULTICAST": vm.Integer(int64(core.TypeMulticast)), "PTYPE_CLIENT": vm.Integer(int64(core.TypeClient)),
+		"PTYPE_SYSTEM": vm.Integer(int64(core.TypeSystem)), "PTYPE_HARBOR": vm.Integer(int64(core.TypeHarbor)),
+		"PTYPE_SOCKET": vm.Integer(int64(core.TypeSocket)), "PTYPE_ERROR": vm.Integer(int64(core.TypeError)),
+		"PTYPE_QUEUE": vm.Integer(int64(core.TypeQueue)), "PTYPE_DEBUG": vm.Integer(int64(core.TypeDebug)),
+		"PTYPE_LUA": vm.Integer(int64(core.TypeLua)), "PTYPE_SNAX": vm.Integer(int64(core.TypeSnax)),
+		"PTYPE_TRACE": vm.Integer(int64(core.TypeTrace)),
 	},
-	Spare: 24,
 }
 
 // coreLibrary is for lualib and the built-in services alone.

@@ -26,6 +26,7 @@ import (
 	"luanet/luabind/internal/host/pack"
 	"luanet/luabind/internal/host/stopping"
 	"luanet/luabind/internal/lua/stdlib"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // DefaultStopTimeout is how long an orderly stop may take, unless Options says otherwise.
@@ -82,6 +83,9 @@ type Node struct {
 
 // NewNode returns a node with no services. Modules and tools attach to it, and then Boot starts it.
 func NewNode(options Options) (*Node, error) {
+	if err := vm.CheckLibrary(); err != nil {
+		return nil, err
+	}
 	log, err := logging.Open(options.Log)
 	if err != nil {
 		return nil, err

@@ -24,10 +24,7 @@ type parking struct {
 	since   time.Time
 }
 
-func skynetWait(L *lua.LState) int {
-	Of(L).waitAs(L, waitsParked, tokenArg(L, 1))
-	return 0
-}
+func skynetWait(L *lua.LState) int { return Of(L).waitThenReturn(L, waitsParked) }
 
 func (s *Service) isParked(t *task) bool {
 	if t.wait.kind != waitsForTimer {

@@ -33,7 +33,7 @@ func (s *Service) checkProtocol(L *lua.LState, n int) *protocol {
 	key := vm.Arg(L, n)
 	name, named := key.(lua.LString)
 	for _, p := range s.protocols {
-		if named && p.name == string(name) || !named && key == lua.LNumber(p.id) {
+		if named && p.name == string(name) || !named && vm.RawEqual(key, vm.Integer(int64(p.id))) {
 			return p
 		}
 	}

@@ -66,9 +66,9 @@ func skynetContext(L *lua.LState) int {
 	}
 	session := lua.LNil
 	if t.duty.open {
-		session = lua.LNumber(t.duty.session)
+		session = vm.Integer(int64(t.duty.session))
 	}
-	return vm.Return(L, session, lua.LNumber(t.duty.source))
+	return vm.Return(L, session, vm.Integer(int64(t.duty.source)))
 }
 
 // A response is a duty that skynet.response has taken from its task.

@@ -22,7 +22,7 @@ func checkCallable(L *lua.LState, n int) lua.LValue {
 
 // returnThread spares a task that nobody asks for, so that it can be used again.
 func returnThread(L *lua.LState, t *task) int {
-	if vm.CurrentFrame(L).NRet == 0 {
+	if !vm.WantsResults(L) {
 		return 0
 	}
 	return vm.Return(L, t.thread.Escape())
@@ -44,7 +44,7 @@ func skynetTimeout(L *lua.LState) int {
 
 func tokenArg(L *lua.LState, n int) lua.LValue {
 	if token := vm.Arg(L, n); lua.LVAsBool(token) {
-		return token
+		return vm.AsKey(token)
 	}
 	return vm.ThreadOf(L)
 }
@@ -52,7 +52,12 @@ func tokenArg(L *lua.LState, n int) lua.LValue {
 func (s *Service) sleep(L *lua.LState, ticks int64, token lua.LValue) int {
 	s.checkToken(L, token)
 	s.startTimer(s.running, ticks)
-	if s.sleepOn(L, token).broken {
+	s.fallAsleep(token)
+	return vm.SuspendThen(L, afterSleep)
+}
+
+func afterSleep(L *lua.LState) int {
+	if Of(L).running.takeInput().broken {
 		return vm.Return(L, lua.LString("BREAK"))
 	}
 	return 0
@@ -62,18 +67,20 @@ func skynetSleep(L *lua.LState) int { return Of(L).sleep(L, vm.CheckInteger(L, 1
 
 func skynetYield(L *lua.LState) int { return Of(L).sleep(L, 0, vm.ThreadOf(L)) }
 
-func coreWaitBusy(L *lua.LState) int {
-	Of(L).Wait(L, tokenArg(L, 1))
-	return 0
-}
+func coreWaitBusy(L *lua.LState) int { return Of(L).waitThenReturn(L, waitsForWakeup) }
 
-func coreWaitIdle(L *lua.LState) int {
-	Of(L).WaitIdle(L, tokenArg(L, 1))
-	return 0
+func coreWaitIdle(L *lua.LState) int { return Of(L).waitThenReturn(L, waitsForInput) }
+
+func (s *Service) waitThenReturn(L *lua.LState, kind waitKind) int {
+	s.beginWaitOn(L, kind, tokenArg(L, 1))
+	return vm.SuspendThen(L, func(L *lua.LState) int {
+		Of(L).running.takeInput()
+		return 0
+	})
 }
 
 func skynetWakeup(L *lua.LState) int {
-	if Of(L).Wakeup(vm.Arg(L, 1)) {
+	if Of(L).Wakeup(vm.AsKey(vm.Arg(L, 1))) {
 		return vm.Return(L, lua.LTrue)
 	}
 	return 0

@@ -40,7 +40,7 @@ func (s *Service) sendAndReport(L *lua.LState, to address, m core.Message) int {
 	if !s.send(L, to, m) {
 		return 0
 	}
-	return vm.Return(L, vm.Number(L, float64(m.Session)))
+	return vm.Return(L, vm.BoxInteger(L, int64(m.Session)))
 }
 
 func skynetSend(L *lua.LState) int {
@@ -76,7 +76,7 @@ func (s *Service) redirect(L *lua.LState, kind core.Type) int {
 	return s.sendAndReport(L, to, core.NewMessage(source, kind, session, payload, size))
 }
 
-func skynetGenID(L *lua.LState) int { return vm.Return(L, lua.LNumber(Of(L).sessions.next())) }
+func skynetGenID(L *lua.LState) int { return vm.Return(L, vm.Integer(int64(Of(L).sessions.next()))) }
 
 // request sends a call, and makes t wait for the reply. A deadline of zero is none.
 func (s *Service) request(L *lua.LState, t *task, to address, kind core.Type, payload any, size int, deadline int64) bool {
@@ -95,22 +95,23 @@ func (s *Service) request(L *lua.LState, t *task, to address, kind core.Type, pa
 	return true
 }
 
-// beginCall reads an address at argument n. Its caller then suspends, in its own frame for the
-// reason given at route, and calls endCall.
-func (s *Service) beginCall(L *lua.LState, n int, kind core.Type, payload any, size int, deadline int64) address {
+// beginCall reads an address at argument n, and leaves there the handle that a name stood for.
+func (s *Service) beginCall(L *lua.LState, n int, kind core.Type, payload any, size int, deadline int64) {
 	vm.CheckSuspend(L)
 	to := s.checkAddress(L, n)
 	if !s.request(L, s.running, to, kind, payload, size, deadline) {
 		vm.Throw(lua.LString("call to invalid address " + describeAddress(L, vm.Arg(L, n))))
 	}
-	return to
+	if to.global == "" {
+		vm.Args(L)[n-1] = vm.BoxInteger(L, int64(to.handle))
+	}
 }
 
 // endCall names the command at argument n+2 if the call has failed.
-func (s *Service) endCall(L *lua.LState, n int, to address, deadline int64) Reply {
+func (s *Service) endCall(L *lua.LState, n int, deadline int64) Reply {
 	reply := s.running.takeInput()
 	if reply.timedOut || reply.Failure != nil {
-		s.raiseUnanswered(s.node.describe(to), vm.Arg(L, n+2), reply, deadline)
+		s.raiseUnanswered(s.node.describe(s.checkAddress(L, n)), vm.Arg(L, n+2), reply, deadline)
 	}
 	return reply
 }
@@ -148,19 +149,27 @@ func (s *Service) defaultDeadline() int64 {
 
 // callFunction makes skynet.call, or with a deadline as its first argument luanet.call_within.
 func callFunction(takesDeadline bool) lua.LGFunction {
+	terms := func(L *lua.LState) (n int, deadline int64) {
+		if !takesDeadline {
+			return 1, Of(L).defaultDeadline()
+		}
+		if deadline = vm.CheckInteger(L, 1); deadline <= 0 {
+			vm.ArgError(L, 1, "the deadline must be at least 1 tick, got %d", deadline)
+		}
+		return 2, deadline
+	}
+	answered := func(L *lua.LState) int {
+		s := Of(L)
+		n, deadline := terms(L)
+		return s.unpackFor(L, s.checkProtocol(L, n+1), s.endCall(L, n, deadline))
+	}
 	return func(L *lua.LState) int {
 		s := Of(L)
-		n, deadline := 1, s.defaultDeadline()
-		if takesDeadline {
-			if n, deadline = 2, vm.CheckInteger(L, 1); deadline <= 0 {
-				vm.ArgError(L, 1, "the deadline must be at least 1 tick, got %d", deadline)
-			}
-		}
+		n, deadline := terms(L)
 		p := s.checkProtocol(L, n+1)
 		payload, size := s.packFor(L, p, n+2)
-		to := s.beginCall(L, n, p.id, payload, size, deadline)
-		vm.Suspend(L)
-		return s.unpackFor(L, p, s.endCall(L, n, to, deadline))
+		s.beginCall(L, n, p.id, payload, size, deadline)
+		return vm.SuspendThen(L, answered)
 	}
 }
 
@@ -169,10 +178,11 @@ func skynetRawCall(L *lua.LState) int {
 	p := s.checkProtocol(L, 2)
 	payload, size := checkPayload(L, 3)
 	L.SetTop(2)
-	to := s.beginCall(L, 1, p.id, payload, size, s.defaultDeadline())
-	vm.Suspend(L)
-	reply := s.endCall(L, 1, to, s.defaultDeadline())
-	return pack.PushPair(L, reply.Payload, reply.Size)
+	s.beginCall(L, 1, p.id, payload, size, s.defaultDeadline())
+	return vm.SuspendThen(L, func(L *lua.LState) int {
+		reply := Of(L).endCall(L, 1, Of(L).defaultDeadline())
+		return pack.PushPair(L, reply.Payload, reply.Size)
+	})
 }
 
 // coreRequest(f, address, protocol, ...) sends a call without waiting. A new task
@@ -194,7 +204,7 @@ func coreTimer(L *lua.LState) int {
 	s := Of(L)
 	session := s.sessions.next()
 	s.node.Core.After(vm.CheckInteger(L, 1), s.handle, session)
-	return vm.Return(L, lua.LNumber(session))
+	return vm.Return(L, vm.Integer(int64(session)))
 }
 
 func skynetTerm(L *lua.LState) int {

@@ -93,7 +93,7 @@ func (s *Service) checkToken(L *lua.LState, token lua.LValue) {
 	}
 }
 
-func (s *Service) sleepOn(L *lua.LState, token lua.LValue) Reply {
+func (s *Service) fallAsleep(token lua.LValue) {
 	t := s.running
 	if s.sleepers == nil {
 		s.sleepers = map[lua.LValue]*task{}
@@ -102,7 +102,6 @@ func (s *Service) sleepOn(L *lua.LState, token lua.LValue) Reply {
 	if t.notes != nil {
 		s.trace(t, "sleep")
 	}
-	return s.suspend(L)
 }
 
 // Wait suspends the running task until Wakeup is called with the token.
@@ -113,9 +112,14 @@ func (s *Service) Wait(L *lua.LState, token lua.LValue) { s.waitAs(L, waitsForWa
 func (s *Service) WaitIdle(L *lua.LState, token lua.LValue) { s.waitAs(L, waitsForInput, token) }
 
 func (s *Service) waitAs(L *lua.LState, kind waitKind, token lua.LValue) {
+	s.beginWaitOn(L, kind, token)
+	s.suspend(L)
+}
+
+func (s *Service) beginWaitOn(L *lua.LState, kind waitKind, token lua.LValue) {
 	s.checkToken(L, token)
 	s.beginWait(s.running, kind, s.sessions.next())
-	s.sleepOn(L, token)
+	s.fallAsleep(token)
 }
 
 // Wakeup queues the task that waits on token, and reports whether there is one.

@@ -77,13 +77,13 @@ func (d *decoder) value(depth int) lua.LValue {
 func (d *decoder) number(cookie int) lua.LValue {
 	switch cookie {
 	case numberZero, numberUint8, numberUint16:
-		return vm.Number(d.L, float64(d.unsigned(cookie)))
+		return vm.BoxInteger(d.L, int64(d.unsigned(cookie)))
 	case numberInt32:
-		return vm.Number(d.L, float64(int32(d.unsigned(4))))
+		return vm.BoxInteger(d.L, int64(int32(d.unsigned(4))))
 	case numberInt64:
 		return vm.Integer(int64(d.unsigned(8)))
 	case numberFloat:
-		return vm.Number(d.L, math.Float64frombits(d.unsigned(8)))
+		return vm.Float(d.L, math.Float64frombits(d.unsigned(8)))
 	}
 	d.refuse("unknown number format")
 	return nil

@@ -63,12 +63,8 @@ func (e *encoder) value(v lua.LValue, depth int) {
 			e.head(kindBoolean, 0)
 		}
 	case lua.LNumber:
-		if i, whole := vm.AsInteger(v); whole {
-			e.integer(i)
-		} else {
-			e.head(kindNumber, numberFloat)
-			e.out = binary.LittleEndian.AppendUint64(e.out, math.Float64bits(float64(v)))
-		}
+		e.head(kindNumber, numberFloat)
+		e.out = binary.LittleEndian.AppendUint64(e.out, math.Float64bits(float64(v)))
 	case vm.Int:
 		e.integer(int64(v))
 	case lua.LString:
@@ -136,7 +132,7 @@ func (e *encoder) table(t *lua.LTable, depth int) {
 		e.listed(t, depth)
 		return
 	}
-	length := listLength(t)
+	length := vm.RawLen(t)
 	e.head(kindTable, min(length, maxCookie))
 	if length >= maxCookie {
 		e.integer(int64(length))
@@ -158,21 +154,6 @@ func (e *encoder) table(t *lua.LTable, depth int) {
 		}
 	})
 	e.head(kindNil, 0)
-}
-
-// listLength is the table's border, unless that would send mostly holes.
-func listLength(t *lua.LTable) int {
-	length, holes := vm.RawLen(t), 0
-	array := vm.Array(t)
-	for _, item := range array {
-		if item == lua.LNil {
-			holes++
-		}
-	}
-	if 2*holes > length {
-		return slices.Index(array, lua.LNil)
-	}
-	return length
 }
 
 func pairsHandler(t *lua.LTable) lua.LValue {

@@ -77,7 +77,7 @@ func TestValuesComeBackAsPacked(t *testing.T) {
 func TestBytesAreSkynets(t *testing.T) {
 	m := open(t)
 	for data, value := range map[string]any{
-		"\x00": nil, "\x01": false, "\x09": true, "\x02": 0, "\x0a\xff": 255, "\x0a\x03": 3.0, "\x12\x00\x01": 256,
+		"\x00": nil, "\x01": false, "\x09": true, "\x02": 0, "\x0a\xff": 255, "\x42\x00\x00\x00\x00\x00\x00\x08\x40": 3.0, "\x12\x00\x01": 256,
 		"\x22\x00\x00\x01\x00": 65536, "\x22\xff\xff\xff\xff": -1,
 		"\x32\x00\x00\x00\x80\x00\x00\x00\x00":              int64(1 << 31),
 		"\x32\x00\x00\x00\x00\x00\x00\x00\x80":              int64(math.MinInt64),

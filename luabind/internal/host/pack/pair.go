@@ -19,7 +19,7 @@ func PushPair(L *lua.LState, payload any, size int) int {
 	if payload == nil {
 		return vm.Return(L, Null, vm.Integer(0))
 	}
-	return vm.Return(L, &vm.Light{Value: payload}, vm.Number(L, float64(size)))
+	return vm.Return(L, &vm.Light{Value: payload}, vm.BoxInteger(L, int64(size)))
 }
 
 // CheckPayload reads a string at argument n, or a pair at n and n+1.

@@ -1,12 +1,9 @@
-// Package compiler turns Lua 5.4 source into bytecode for gopher-lua's VM.
-//
-// Where the VM has no instruction for an operator, or one that differs from Lua 5.4, the code calls
-// an operator function of package vm, which it loads as a constant. Registers are used strictly as
-// a stack, because a call, "..." and the end of a loop clear every register above their own.
+// Package compiler turns Lua 5.4 source into the instructions of package vm. It walks the syntax tree
+// once, and uses registers strictly as a stack: locals at the bottom, temporaries above them.
 package compiler
 
 import (
-	"strings"
+	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/syntax"
 	"luanet/luabind/internal/lua/vm"
@@ -33,38 +30,35 @@ func CompileTree(chunk *syntax.Chunk) (*vm.Proto, error) {
 
 // unit is what the functions of one chunk share while they are compiled.
 type unit struct {
-	Arithmetic
 	chunk     *syntax.Chunk
 	shortName string
 	compiled  func(node *syntax.Function, proto *vm.Proto, upvalues []*syntax.Local) // may be nil
 	constants map[*syntax.Local]literal                                              // <const> locals that need no register
 	folded    map[*syntax.Binary]literal
-	shapes    map[string]*vm.Light
-	texts     map[string]string
+	shapes    map[string]lua.LValue
+	texts     map[string]lua.LValue
 }
 
 func newUnit(chunk *syntax.Chunk) *unit {
 	return &unit{
-		chunk:      chunk,
-		shortName:  vm.ShortSource(chunk.Name),
-		constants:  map[*syntax.Local]literal{},
-		folded:     map[*syntax.Binary]literal{},
-		Arithmetic: StudyArithmetic(chunk),
-		texts:      map[string]string{},
-		shapes:     map[string]*vm.Light{},
+		chunk:     chunk,
+		shortName: vm.ShortSource(chunk.Name),
+		constants: map[*syntax.Local]literal{},
+		folded:    map[*syntax.Binary]literal{},
+		texts:     map[string]lua.LValue{},
+		shapes:    map[string]lua.LValue{},
 	}
 }
 
-// intern returns the one copy of a text. A name in the tree is a slice of the source, all of which
-// it would keep in memory.
-func (u *unit) intern(text string) string {
-	kept, ok := u.texts[text]
-	if !ok {
-		kept = strings.Clone(text)
-		u.texts[kept] = kept
+// text returns a string constant. A name in the tree is a slice of the source, all of which it would keep in memory.
+func (u *unit) text(value string) lua.LValue {
+	if u.texts[value] == nil {
+		u.texts[value] = vm.Intern(value)
 	}
-	return kept
+	return u.texts[value]
 }
+
+func (u *unit) intern(name string) string { return u.text(name).String() }
 
 func (u *unit) compile() (proto *vm.Proto, err error) {
 	defer syntax.Catch(&err)

@@ -97,7 +97,7 @@ func TestTreeStaysWithItsFunctions(t *testing.T) {
 	require.NoError(t, err)
 	proto, err := compiler.CompileTree(chunk)
 	require.NoError(t, err)
-	assert.Equal(t, "function(a) return a end", chunk.Text(vm.ProtoOf(proto.FunctionPrototypes[0]).Origin.(*syntax.Function)))
+	assert.Equal(t, "function(a) return a end", chunk.Text(proto.Children[0].Origin.(*syntax.Function)))
 	assert.Nil(t, compile(t, chunk.Source).Origin)
 }
 

@@ -4,6 +4,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/syntax"
+	"luanet/luabind/internal/lua/vm"
 )
 
 func bit(set bool) int {
@@ -25,7 +26,7 @@ func withoutParens(e syntax.Expr) syntax.Expr {
 
 func isLogical(e *syntax.Binary) bool { return e.Op == syntax.And || e.Op == syntax.Or }
 
-// branch jumps to target if the truth of e equals when, and otherwise falls through.
+// branch jumps forward to target if the truth of e equals when, and otherwise falls through.
 func (f *function) branch(e syntax.Expr, when bool, target *label) {
 	if value := f.fold(e); value != nil {
 		if isTrue(value) == when {
@@ -43,8 +44,7 @@ func (f *function) branch(e syntax.Expr, when bool, target *label) {
 		}
 	case *syntax.Binary:
 		if e.Op.IsComparison() {
-			f.compare(e, when)
-			f.jump(target)
+			f.aim(f.compare(e, when), target)
 			return
 		}
 		if isLogical(e) {
@@ -61,36 +61,35 @@ func (f *function) branch(e syntax.Expr, when bool, target *label) {
 	}
 	register := f.register(e)
 	f.line = e.Where().EndLine
-	f.emit(lua.OP_TEST, register, 0, bit(when))
-	f.jump(target)
+	f.aim(f.emit(vm.OpTest, register, 0, bit(when)), target)
 }
 
-// compare emits a test that runs the next instruction only if the result of e equals when.
-func (f *function) compare(e *syntax.Binary, when bool) {
+// comparisons has the instruction for an operator, and the one for its operands the other way round.
+var comparisons = [...][2]vm.Opcode{
+	syntax.Equal: {vm.OpEqual, vm.OpEqual}, syntax.NotEqual: {vm.OpEqual, vm.OpEqual},
+	syntax.Less: {vm.OpLess, vm.OpGreater}, syntax.LessEqual: {vm.OpLessEqual, vm.OpGreaterEqual},
+	syntax.Greater: {vm.OpGreater, vm.OpLess}, syntax.GreaterEqual: {vm.OpGreaterEqual, vm.OpLessEqual},
+}
+
+// compare emits a jump, yet to be aimed, that is taken if the result of e equals when.
+func (f *function) compare(e *syntax.Binary, when bool) (pc int) {
 	defer f.release(f.free)
-	left := f.operand(e.Left)
+	code, left := comparisons[e.Op][0], f.operand(e.Left)
 	right := f.operand(e.Right)
-	f.line = e.OpLine
-	switch e.Op {
-	case syntax.Equal:
-		f.emit(lua.OP_EQ, bit(when), left, right)
-	case syntax.NotEqual:
-		f.emit(lua.OP_EQ, bit(!when), left, right)
-	case syntax.Less:
-		f.emit(lua.OP_LT, bit(when), left, right)
-	case syntax.LessEqual:
-		f.emit(lua.OP_LE, bit(when), left, right)
-	case syntax.Greater:
-		f.emit(lua.OP_LT, bit(when), right, left)
-	default:
-		f.emit(lua.OP_LE, bit(when), right, left)
+	if left.constant != nil {
+		code, left, right = comparisons[e.Op][1], right, left
 	}
+	register := f.inRegister(left)
+	f.line = e.OpLine
+	return f.emitK(code, register, right.register, bit(when != (e.Op == syntax.NotEqual)), right.constant)
 }
 
 func (f *function) comparisonInto(e *syntax.Binary, to int) {
-	f.compare(e, true)
-	f.emit(lua.OP_LOADBOOL, to, 1, 1)
-	f.emit(lua.OP_LOADBOOL, to, 0, 0)
+	var holds label
+	f.aim(f.compare(e, true), &holds)
+	f.emit(vm.OpFalseSkip, to, 0, 0)
+	f.bind(&holds)
+	f.emitK(vm.OpConstant, to, 0, 0, lua.LTrue)
 }
 
 func (f *function) logicalInto(e *syntax.Binary, to int) {
@@ -125,9 +124,8 @@ func (f *function) settle(e syntax.Expr, when bool, to int, done *label) {
 	register := f.register(e)
 	f.line = e.Where().EndLine
 	if register == to {
-		f.emit(lua.OP_TEST, to, 0, bit(when))
+		f.aim(f.emit(vm.OpTest, to, 0, bit(when)), done)
 	} else {
-		f.emit(lua.OP_TESTSET, to, register, bit(when))
+		f.aim(f.emit(vm.OpTestSet, to, register, bit(when)), done)
 	}
-	f.jump(done)
 }

@@ -20,8 +20,8 @@ import (
 const (
 	// Signature begins every precompiled chunk.
 	Signature = "\x1bLua"
-	// dumpFormat ends in a version, which must rise with any change to operators or to their arguments.
-	dumpFormat   = "net\x02"
+	// dumpFormat ends in a version, which must rise with any change to the instructions.
+	dumpFormat   = "net\x03"
 	checksumSize = 4
 )
 
@@ -38,12 +38,12 @@ type dumpedChunk struct {
 type dumpedFunction struct {
 	FirstLine, LastLine                     int
 	Upvalues, Parameters, Vararg, Registers uint8
-	Code                                    []uint32
-	Constants                               []dumpedConstant
+	Code                                    []dumpedInstruction
+	Captures                                []vm.Capture
 	Children                                []dumpedFunction
 
 	// Stripping leaves these out.
-	Lines        []int
+	Lines        []int32
 	Locals       []vm.LocalVar
 	Operands     []vm.Operand
 	UpvalueNames []string
@@ -52,24 +52,26 @@ type dumpedFunction struct {
 type constantKind uint8
 
 const (
-	nilConstant constantKind = iota
+	noConstant constantKind = iota
+	nilConstant
 	boolConstant
-	numberConstant
-	wideConstant
+	floatConstant
+	integerConstant
 	stringConstant
-	operatorConstant
 	shapeConstant
 )
+
+type dumpedInstruction struct {
+	Code    vm.Opcode
+	A, B, C uint8
+	N       int32
+	K       dumpedConstant
+}
 
 type dumpedConstant struct {
 	Kind  constantKind
 	Bits  uint64
 	Texts []string
-}
-
-// operators lists the functions that compiled code may hold, by their number in a dump.
-func operators() []lua.LValue {
-	return []lua.LValue{vm.OpConcat, vm.OpForStart, vm.OpMarkClose, vm.OpClose, vm.OpConstant, vm.OpRecord, vm.OpProbe}
 }
 
 // Dump returns a function as a string that Undump accepts. strip leaves out names and lines.
@@ -88,17 +90,17 @@ func Dump(p *vm.Proto, strip bool) string {
 
 func dumpFunction(p *vm.Proto, strip bool) dumpedFunction {
 	d := dumpedFunction{
-		FirstLine: p.LineDefined, LastLine: p.LastLineDefined, Code: p.Code,
+		FirstLine: p.LineDefined, LastLine: p.LastLineDefined, Captures: p.Captures,
 		Upvalues: p.NumUpvalues, Parameters: p.NumParameters, Vararg: p.IsVarArg, Registers: p.NumUsedRegisters,
 	}
 	if !strip {
-		d.Lines, d.Locals, d.Operands, d.UpvalueNames = p.DbgSourcePositions, p.Locals, p.Operands, p.DbgUpvalues
+		d.Lines, d.Locals, d.Operands, d.UpvalueNames = p.Lines, p.Locals, p.Operands, p.DbgUpvalues
 	}
-	for _, value := range p.Constants {
-		d.Constants = append(d.Constants, dumpConstant(value))
+	for _, in := range p.Code {
+		d.Code = append(d.Code, dumpedInstruction{in.Code, in.A, in.B, in.C, in.N, dumpConstant(in.K)})
 	}
-	for _, child := range p.FunctionPrototypes {
-		d.Children = append(d.Children, dumpFunction(vm.ProtoOf(child), strip))
+	for _, child := range p.Children {
+		d.Children = append(d.Children, dumpFunction(child, strip))
 	}
 	return d
 }
@@ -108,21 +110,21 @@ func dumpConstant(value lua.LValue) dumpedConstant {
 	case lua.LBool:
 		return dumpedConstant{Kind: boolConstant, Bits: uint64(bit(bool(v)))}
 	case lua.LNumber:
-		return dumpedConstant{Kind: numberConstant, Bits: math.Float64bits(float64(v))}
+		return dumpedConstant{Kind: floatConstant, Bits: math.Float64bits(float64(v))}
 	case vm.Int:
-		return dumpedConstant{Kind: wideConstant, Bits: uint64(v)}
+		return dumpedConstant{Kind: integerConstant, Bits: uint64(v)}
 	case lua.LString:
 		return dumpedConstant{Kind: stringConstant, Texts: []string{string(v)}}
-	case *lua.LFunction:
-		return dumpedConstant{Kind: operatorConstant, Bits: uint64(slices.Index(operators(), value))}
-	case *vm.Light:
+	case *lua.LNilType:
+		return dumpedConstant{Kind: nilConstant}
+	case *lua.LTable:
 		shape := dumpedConstant{Kind: shapeConstant}
-		for _, name := range v.Value.(vm.Shape).Names() {
+		for _, name := range vm.ShapeOf(v).Names() {
 			shape.Texts = append(shape.Texts, name.String())
 		}
 		return shape
 	}
-	return dumpedConstant{Kind: nilConstant}
+	return dumpedConstant{}
 }
 
 // Undump returns the function that Dump wrote.
@@ -144,22 +146,21 @@ func Undump(data string) (*vm.Proto, error) {
 }
 
 func (d *dumpedFunction) restore(source string) *vm.Proto {
-	p := &vm.Proto{Source: source, Locals: d.Locals, Operands: d.Operands, FunctionProto: lua.FunctionProto{
-		SourceName: vm.ShortSource(source), LineDefined: d.FirstLine, LastLineDefined: d.LastLine, Code: d.Code,
+	p := &vm.Proto{Captures: d.Captures, Lines: d.Lines, Source: source, Locals: d.Locals, Operands: d.Operands, FunctionProto: lua.FunctionProto{
+		SourceName: vm.ShortSource(source), LineDefined: d.FirstLine, LastLineDefined: d.LastLine,
 		NumUpvalues: d.Upvalues, NumParameters: d.Parameters, IsVarArg: d.Vararg, NumUsedRegisters: d.Registers,
-		DbgSourcePositions: d.Lines, DbgUpvalues: d.UpvalueNames,
+		DbgUpvalues: d.UpvalueNames,
 	}}
 	if d.Lines == nil {
-		p.DbgSourcePositions = slices.Repeat([]int{-1}, len(d.Code))
+		p.Lines = slices.Repeat([]int32{-1}, len(d.Code))
 		p.DbgUpvalues = slices.Repeat([]string{"(no name)"}, int(d.Upvalues))
 	}
-	for _, constant := range d.Constants {
-		p.Constants = append(p.Constants, constant.restore())
+	for _, in := range d.Code {
+		p.Code = append(p.Code, vm.Instruction{Code: in.Code, A: in.A, B: in.B, C: in.C, N: in.N, K: in.K.restore()})
 	}
 	for _, child := range d.Children {
-		p.FunctionPrototypes = append(p.FunctionPrototypes, &child.restore(source).FunctionProto)
+		p.Children = append(p.Children, child.restore(source))
 	}
-	p.Seal()
 	return p
 }
 
@@ -167,16 +168,16 @@ func (c dumpedConstant) restore() lua.LValue {
 	switch c.Kind {
 	case boolConstant:
 		return lua.LBool(c.Bits != 0)
-	case numberConstant:
+	case floatConstant:
 		return lua.LNumber(math.Float64frombits(c.Bits))
-	case wideConstant:
+	case integerConstant:
 		return vm.Int(c.Bits)
 	case stringConstant:
-		return lua.LString(c.Texts[0])
-	case operatorConstant:
-		return operators()[c.Bits]
+		return vm.Intern(c.Texts[0])
+	case nilConstant:
+		return lua.LNil
 	case shapeConstant:
-		return &vm.Light{Value: vm.NewShape(c.Texts...)}
+		return vm.NewShape(c.Texts...).Constant()
 	}
-	return lua.LNil
+	return nil
 }

@@ -4,11 +4,12 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/syntax"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // allValues stands for a count of values that is known only at run time. They end at the top of
 // the stack.
-const allValues = -1
+const allValues = vm.AllValues
 
 func isMulti(e syntax.Expr) bool {
 	switch e.(type) {
@@ -21,11 +22,10 @@ func isMulti(e syntax.Expr) bool {
 // into evaluates e to one value in a register, which is a variable's or the next free one. A
 // variable is written only by the last step, as e may read it or fail.
 func (f *function) into(e syntax.Expr, to int) {
-	f.relay()
 	f.use(to)
 	if value := f.fold(e); value != nil {
 		f.line = e.Where().Line
-		f.loadLiteral(to, value)
+		f.emitK(vm.OpConstant, to, 0, 0, f.constant(value))
 		f.probeValues(e, to, 1)
 		return
 	}
@@ -46,7 +46,7 @@ func (f *function) into(e syntax.Expr, to int) {
 	case *syntax.Binary:
 		f.binaryInto(e, to)
 	default:
-		// A call or ... clears every register above its result, so it runs at the top.
+		// A call uses every register above its result, so it runs at the top.
 		f.pushMulti(e, 1)
 		f.move(to, mark)
 	}
@@ -70,12 +70,35 @@ func (f *function) register(e syntax.Expr) int {
 	return f.push(e)
 }
 
-// operand returns e as the B or C of an instruction: a register or a constant.
-func (f *function) operand(e syntax.Expr) int {
+func (f *function) operand(e syntax.Expr) operand {
 	if value := f.fold(e); value != nil && !f.isProbed(e) {
-		return f.constantOperand(runtimeValue(value))
+		f.line = e.Where().Line
+		return operand{constant: f.constant(value)}
 	}
-	return f.register(e)
+	return operand{register: f.register(e)}
+}
+
+// inRegister puts a constant into the next free register.
+func (f *function) inRegister(value operand) int {
+	if value.constant == nil {
+		return value.register
+	}
+	f.emitK(vm.OpConstant, f.reserve(1), 0, 0, value.constant)
+	return f.free - 1
+}
+
+func (f *function) constant(value literal) lua.LValue {
+	switch value := value.(type) {
+	case bool:
+		return lua.LBool(value)
+	case int64:
+		return vm.Integer(value)
+	case float64:
+		return lua.LNumber(value)
+	case string:
+		return f.unit.text(value)
+	}
+	return lua.LNil
 }
 
 // pushList evaluates expressions into the next free registers, adjusted to so many values or to
@@ -97,7 +120,7 @@ func (f *function) pushList(list []syntax.Expr, want int) int {
 		return len(list)
 	}
 	if missing := base + want - f.free; missing > 0 {
-		f.emit(lua.OP_LOADNIL, f.reserve(missing), base+want-1, 0)
+		f.emitN(vm.OpNil, f.reserve(missing), 0, 0, missing)
 	}
 	f.release(base + want)
 	return want
@@ -107,57 +130,44 @@ func (f *function) pushList(list []syntax.Expr, want int) int {
 func (f *function) pushMulti(e syntax.Expr, want int) {
 	base := f.free
 	if call, ok := e.(*syntax.Call); ok {
-		f.call(call, lua.OP_CALL, want)
+		f.call(call, vm.OpCall, want)
 	} else {
 		f.line = e.Where().Line
 		f.use(base)
-		f.emit(lua.OP_VARARG, base, want+1, 0)
+		f.emitN(vm.OpVararg, base, 0, 0, want)
 	}
 	f.release(base)
 	f.reserve(max(want, 0))
 	f.probeValues(e, base, want)
 }
 
-func (f *function) call(e *syntax.Call, op, results int) {
-	base, self := f.free, 0
-	callee := f.describe(e.Callee)
+func (f *function) call(e *syntax.Call, code vm.Opcode, results int) {
+	base, callee := f.free, f.describe(e.Callee)
 	if e.Method == nil {
 		f.push(e.Callee)
 	} else {
 		object := f.register(e.Callee)
 		f.release(base)
-		f.reserve(2)
-		key := f.operand(e.Method)
 		f.line = e.Method.Line
-		f.name(f.emit(lua.OP_SELF, base, object, key), callee)
-		f.release(base + 2)
-		callee, self = methodName(e.Method.Value), 1
+		f.name(f.emitK(vm.OpMethod, f.reserve(2), object, 0, f.unit.text(e.Method.Value)), callee)
+		callee = methodName(e.Method.Value)
 	}
-	count := f.pushList(e.Args, allValues)
-	if count != allValues {
-		count += self
-	}
+	open := f.pushList(e.Args, allValues) == allValues
 	f.line = e.ArgsLine
-	if op == lua.OP_CALL && e.Method == nil && count != allValues && mayHaveShortcut(callee) {
-		f.openFormula()
-	}
-	f.name(f.emit(op, base, count+1, results+1), callee)
+	f.name(f.emitN(code, base, f.free-base-1, bit(open), results), callee)
 }
 
 func (f *function) closure(e *syntax.Function, to int) {
 	inner := newFunction(f.unit, e)
 	proto := inner.compile()
 	f.line = e.EndLine
-	if len(f.children) > maxBx {
-		f.failLimit("functions", maxBx+1)
-	}
-	f.emitBx(lua.OP_CLOSURE, to, len(f.children))
-	f.children = append(f.children, &proto.FunctionProto)
 	for _, local := range inner.upvalues {
 		if local.Owner == f.node {
-			f.emit(lua.OP_MOVE, 0, f.registers[local], 0)
+			proto.Captures = append(proto.Captures, vm.Capture{IsLocal: true, Index: uint8(f.registers[local])})
 		} else {
-			f.emit(lua.OP_GETUPVAL, 0, f.upvalue(local), 0)
+			proto.Captures = append(proto.Captures, vm.Capture{Index: uint8(f.upvalue(local))})
 		}
 	}
+	f.emitN(vm.OpClosure, to, 0, 0, len(f.children))
+	f.children = append(f.children, proto)
 }

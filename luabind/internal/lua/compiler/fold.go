@@ -1,13 +1,12 @@
 package compiler
 
 import (
-	"math"
-
 	"luanet/luabind/internal/lua/syntax"
+	"luanet/luabind/internal/lua/vm"
 )
 
-// literal is a value known at compile time: a bool, int64, float64, string or nilLiteral. Here,
-// unlike at run time, integers and floats are apart. A nil literal means that the value is not known.
+// literal is a value known at compile time: a bool, int64, float64, string or nilLiteral.
+// A nil literal means that the value is not known.
 type literal any
 
 type nilLiteral struct{}
@@ -72,56 +71,16 @@ func foldUnary(op syntax.Operator, operand literal) literal {
 func foldBinary(op syntax.Operator, left, right literal) literal {
 	a, leftIsInteger := left.(int64)
 	b, rightIsInteger := right.(int64)
-	if leftIsInteger && rightIsInteger && op != syntax.Div && op != syntax.Pow {
-		return foldIntegers(op, a, b)
-	}
 	x, leftIsNumber := asFloat(left)
 	y, rightIsNumber := asFloat(right)
-	if !leftIsNumber || !rightIsNumber {
-		return nil
-	}
-	switch op {
-	case syntax.Add:
-		return x + y
-	case syntax.Sub:
-		return x - y
-	case syntax.Mul:
-		return x * y
-	case syntax.Div:
-		return x / y
-	case syntax.FloorDiv:
-		return math.Floor(x / y)
-	case syntax.Pow:
-		return math.Pow(x, y)
-	}
-	return nil
-}
-
-func foldIntegers(op syntax.Operator, a, b int64) literal {
-	switch op {
-	case syntax.Add:
-		return a + b
-	case syntax.Sub:
-		return a - b
-	case syntax.Mul:
-		return a * b
-	case syntax.BitAnd:
-		return a & b
-	case syntax.BitOr:
-		return a | b
-	case syntax.BitXor:
-		return a ^ b
-	}
-	// Negative operands round and shift by rules that are left to run time.
 	switch {
-	case op == syntax.ShiftLeft && b >= 0:
-		return a << b
-	case op == syntax.ShiftRight && b >= 0:
-		return int64(uint64(a) >> b)
-	case op == syntax.FloorDiv && a >= 0 && b > 0:
-		return a / b
-	case op == syntax.Mod && a >= 0 && b > 0:
-		return a % b
+	case !leftIsNumber || !rightIsNumber || op < syntax.BitOr || op == syntax.Concat:
+	case leftIsInteger && rightIsInteger && op != syntax.Div && op != syntax.Pow:
+		if b != 0 || op != syntax.FloorDiv && op != syntax.Mod {
+			return vm.IntArith(arithmetic[op], a, b)
+		}
+	case !op.IsBitwise():
+		return vm.FloatArith(arithmetic[op], x, y)
 	}
 	return nil
 }

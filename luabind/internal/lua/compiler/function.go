@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	// maxRegisters leaves one to spare, since a tail call drops the callee's last register.
 	maxRegisters = 254
 	maxUpvalues  = 255
 )
@@ -31,24 +30,21 @@ type function struct {
 	loop       *loop
 	gotoLabels map[*syntax.Label]*label
 
-	upvalues      []*syntax.Local
-	upvalueIndex  map[*syntax.Local]int
-	constants     []lua.LValue
-	constantIndex map[any]int
-	children      []*lua.FunctionProto
-	locals        []vm.LocalVar
-	operands      []vm.Operand
+	upvalues     []*syntax.Local
+	upvalueIndex map[*syntax.Local]int
+	children     []*vm.Proto
+	locals       []vm.LocalVar
+	operands     []vm.Operand
 }
 
 func newFunction(u *unit, node *syntax.Function) *function {
 	return &function{
-		unit:          u,
-		node:          node,
-		registers:     map[*syntax.Local]int{},
-		depths:        map[*syntax.Local]int{},
-		gotoLabels:    map[*syntax.Label]*label{},
-		upvalueIndex:  map[*syntax.Local]int{},
-		constantIndex: map[any]int{},
+		unit:         u,
+		node:         node,
+		registers:    map[*syntax.Local]int{},
+		depths:       map[*syntax.Local]int{},
+		gotoLabels:   map[*syntax.Label]*label{},
+		upvalueIndex: map[*syntax.Local]int{},
 	}
 }
 
@@ -58,33 +54,26 @@ func (f *function) compile() *vm.Proto {
 	f.declare(f.node.Params...)
 	f.statements(f.node.Body)
 	f.line = f.node.EndLine
-	if !endsInJump(f.node.Body) {
-		f.closeVariables(0)
-	}
-	f.emit(lua.OP_RETURN, 0, 1, 0)
+	f.emitReturn(0, 0)
 	return f.finish()
 }
 
 func (f *function) finish() *vm.Proto {
 	f.forget(0)
-	if f.tooFar {
-		f.fail("control structure too long")
-	}
 	f.shortenJumps()
 	return f.proto()
 }
 
 func (f *function) proto() *vm.Proto {
-	p := &vm.Proto{Source: f.unit.chunk.Name, Locals: slices.Clone(f.locals), Operands: slices.Clone(f.operands)}
+	p := &vm.Proto{
+		Code: slices.Clone(f.code), Children: f.children, Lines: slices.Clone(f.lines),
+		Source: f.unit.chunk.Name, Locals: slices.Clone(f.locals), Operands: slices.Clone(f.operands),
+	}
 	p.FunctionProto = lua.FunctionProto{
-		SourceName:         f.unit.shortName,
-		NumUpvalues:        uint8(len(f.upvalues)),
-		NumParameters:      uint8(len(f.node.Params)),
-		NumUsedRegisters:   uint8(f.used + 1),
-		Code:               slices.Clone(f.code),
-		Constants:          slices.Clone(f.constants),
-		FunctionPrototypes: f.children,
-		DbgSourcePositions: slices.Clone(f.lines),
+		SourceName:       f.unit.shortName,
+		NumUpvalues:      uint8(len(f.upvalues)),
+		NumParameters:    uint8(len(f.node.Params)),
+		NumUsedRegisters: uint8(f.used + 1),
 	}
 	if f.node != f.unit.chunk.Main {
 		p.LineDefined, p.LastLineDefined = f.node.Line, f.node.EndLine
@@ -98,7 +87,6 @@ func (f *function) proto() *vm.Proto {
 	if f.unit.compiled != nil {
 		f.unit.compiled(f.node, p, f.upvalues)
 	}
-	p.Seal()
 	return p
 }
 

@@ -1,8 +1,6 @@
 package compiler
 
 import (
-	lua "github.com/yuin/gopher-lua"
-
 	"luanet/luabind/internal/lua/syntax"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -16,12 +14,11 @@ type loop struct {
 // beginLoop marks where each pass starts.
 func (f *function) beginLoop() *loop {
 	f.loop = &loop{outer: f.loop, depth: len(f.scope)}
-	f.bindOpen(&f.loop.top)
+	f.bind(&f.loop.top)
 	return f.loop
 }
 
 func (f *function) endLoop() {
-	f.loop.top.open = false
 	f.bind(&f.loop.exit)
 	f.loop = f.loop.outer
 }
@@ -37,15 +34,11 @@ func (f *function) whileLoop(s *syntax.While) {
 func (f *function) repeatLoop(s *syntax.Repeat) {
 	l := f.beginLoop()
 	f.statements(s.Body)
-	if f.mustClose(l.depth) {
-		var done label
-		f.branch(s.Cond, true, &done)
-		f.leave(l.depth)
-		f.jump(&l.top)
-		f.bind(&done)
-	} else {
-		f.branch(s.Cond, false, &l.top)
-	}
+	var done label
+	f.branch(s.Cond, true, &done)
+	f.leave(l.depth)
+	f.jump(&l.top)
+	f.bind(&done)
 	f.endScope(l.depth)
 	f.endLoop()
 }
@@ -76,73 +69,33 @@ func (f *function) numericFor(s *syntax.NumericFor) {
 	f.push(step)
 	f.declareLoopState(3)
 	f.line = s.Line
-	var test, skip label
-	if by := f.fold(step); isSmallInteger(by) && by != int64(0) && f.isSurelyWhole(s.First) {
-		f.jumpWith(lua.OP_FORPREP, base, &test)
-	} else {
-		// FORPREP takes the step off and FORLOOP adds it again, which would round a fraction.
-		first := f.pushConstant(vm.OpForStart)
-		f.emit(lua.OP_CALL, first, 1, 2)
-		f.emit(lua.OP_TEST, first, 0, 0)
-		f.jump(&skip)
-		f.release(first)
-	}
+	var skip label
+	f.aim(f.emit(vm.OpForStart, base, 0, 0), &skip)
 	l := f.beginLoop()
 	f.forBody(s.Body, s.Name)
-	f.bind(&test)
 	f.line = s.Line
-	f.jumpWith(lua.OP_FORLOOP, base, &l.top)
+	f.emitN(vm.OpForNext, base, 0, 0, l.top.pc)
 	f.bind(&skip)
 	f.endLoop()
 	f.forget(base)
 }
 
-func isSmallInteger(value literal) bool {
-	n, ok := value.(int64)
-	return ok && n > -1<<32 && n < 1<<32
-}
-
-// isSurelyWhole reports whether e is a small integer, or a length give or take one.
-func (f *function) isSurelyWhole(e syntax.Expr) bool {
-	switch e := withoutParens(e).(type) {
-	case *syntax.Unary:
-		if e.Op == syntax.Length {
-			return true
-		}
-	case *syntax.Binary:
-		if isSum(e) && isSmallInteger(f.fold(e.Right)) {
-			return f.isSurelyWhole(e.Left)
-		}
-	}
-	return isSmallInteger(f.fold(e))
-}
-
-// genericFor keeps the closing value below the other three, as TFORLOOP puts the variables right above them.
 func (f *function) genericFor(s *syntax.GenericFor) {
-	base := f.reserve(1)
-	mayClose := len(s.Values) > 3 || isMulti(s.Values[len(s.Values)-1])
-	f.pushList(s.Values, 3+bit(mayClose))
+	const control, call = 4, 3 // registers that steer the loop, and that a call of its iterator takes
+	base := f.free
+	f.pushList(s.Values, control)
+	f.use(base + control + call - 1)
+	f.declareLoopState(control)
+	f.scope[base+control-1].loopValue = true
 	f.line = s.Line
-	if mayClose {
-		f.move(base, base+4)
-		f.release(base + 4)
-	}
-	f.declareLoopState(4)
 	var test label
-	if mayClose {
-		f.scope[base].loopValue = true
-		f.emit(lua.OP_TEST, base, 0, 0)
-		f.jump(&test)
-		f.markToClose(base)
-	}
-	f.jump(&test)
+	f.aim(f.emit(vm.OpEachStart, base, 0, 0), &test)
 	l := f.beginLoop()
 	f.forBody(s.Body, s.Names...)
 	f.bind(&test)
 	f.line = s.Values[0].Where().Line
-	f.openFormula()
-	f.emit(lua.OP_TFORLOOP, base+1, 0, len(s.Names))
-	f.jump(&l.top)
+	f.emitN(vm.OpEachCall, base, len(s.Names), 0, l.top.pc)
+	f.emitN(vm.OpEachResult, base, 0, 0, l.top.pc)
 	f.endLoop()
 	f.line = s.EndLine
 	f.endScope(base)

@@ -1,14 +1,16 @@
 package compiler
 
 import (
-	lua "github.com/yuin/gopher-lua"
+	"math"
 
 	"luanet/luabind/internal/lua/syntax"
 	"luanet/luabind/internal/lua/vm"
 )
 
-// Probes asks for calls of vm.OpProbe in a chunk's main function. Its other functions are compiled
-// as always. The first call, with no arguments, comes before any statement.
+// FirstProbe is the number of the probe that comes before any statement.
+const FirstProbe = math.MinInt32
+
+// Probes asks for vm.OpProbe in a chunk's main function. Its other functions are compiled as always.
 type Probes struct {
 	// Values has a probe called with a number and the expression's values. A call or ... that may
 	// give any number of values is left out.
@@ -33,7 +35,7 @@ func CompileProbed(chunk *syntax.Chunk, probes *Probes) (program *Program, err e
 	main := newFunction(u, chunk.Main)
 	main.upvalue(chunk.Env)
 	main.probes = probes
-	main.callProbe(0, func() {})
+	main.probe(FirstProbe, 0, 0)
 	return &Program{Main: main.compile(), main: main}, nil
 }
 
@@ -51,7 +53,7 @@ func (p *Program) Expression(e syntax.Expr) (proto *vm.Proto, upvalues []*syntax
 	f.probes = p.main.probes
 	// No tail call, or an error in a Go function would have no line to name.
 	count := f.pushList([]syntax.Expr{e}, allValues)
-	f.emit(lua.OP_RETURN, 0, count+1, 0)
+	f.emitReturn(0, count)
 	return f.finish(), f.upvalues, nil
 }
 
@@ -65,35 +67,25 @@ func (f *function) isProbed(e syntax.Expr) bool {
 
 // probeValues reports the values of e, which are in so many registers from first up.
 func (f *function) probeValues(e syntax.Expr, first, count int) {
-	if count <= 0 || !f.isProbed(e) {
-		return
+	if count > 0 && f.isProbed(e) {
+		f.probe(f.probes.Values[e], first, count)
 	}
-	f.callProbe(first+count, func() {
-		f.pushConstant(lua.LNumber(f.probes.Values[e]))
-		for i := range count {
-			f.move(f.reserve(1), first+i)
-		}
-	})
+}
+
+// probe belongs to no line, so that neither a hook nor coverage sees it.
+func (f *function) probe(number, first, count int) {
+	f.lines[f.emitN(vm.OpProbe, first, count, 0, number)] = -1
 }
 
 // probedStatement compiles a statement of a function that has probes.
 func (f *function) probedStatement(s syntax.Stat) {
 	report := func(numbers map[syntax.Stat]int) {
 		if number, ok := numbers[s]; ok {
-			f.callProbe(0, func() { f.pushConstant(lua.LNumber(number)) })
+			f.probe(number, 0, 0)
 		}
 	}
 	report(f.probes.Before)
 	f.statement(s)
 	f.release(len(f.scope))
 	report(f.probes.After)
-}
-
-// callProbe keeps clear of the registers below floor, even if they are not reserved.
-func (f *function) callProbe(floor int, pushArguments func()) {
-	defer f.release(f.free)
-	f.release(max(f.free, floor))
-	base := f.pushConstant(vm.OpProbe)
-	pushArguments()
-	f.emit(lua.OP_CALL, base, f.free-base, 1)
 }

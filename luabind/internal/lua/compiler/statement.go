@@ -3,9 +3,8 @@ package compiler
 import (
 	"slices"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"luanet/luabind/internal/lua/syntax"
+	"luanet/luabind/internal/lua/vm"
 )
 
 func (f *function) block(b *syntax.Block) {
@@ -17,7 +16,6 @@ func (f *function) block(b *syntax.Block) {
 // statements compiles a block and leaves its variables in scope.
 func (f *function) statements(b *syntax.Block) {
 	for _, s := range b.Stats {
-		f.relay()
 		f.line = s.Where().Line
 		if f.probes != nil {
 			f.probedStatement(s)
@@ -26,11 +24,6 @@ func (f *function) statements(b *syntax.Block) {
 		}
 		f.release(len(f.scope))
 		f.line = s.Where().EndLine // what follows must not count as a line inside the statement
-	}
-	for _, s := range b.Stats {
-		if s, ok := s.(*syntax.Label); ok {
-			f.labelOf(s).open = false
-		}
 	}
 }
 
@@ -47,7 +40,7 @@ func (f *function) statement(s syntax.Stat) {
 	case *syntax.Assign:
 		f.assign(s)
 	case *syntax.CallStat:
-		f.call(s.Call, lua.OP_CALL, 0)
+		f.call(s.Call, vm.OpCall, 0)
 	case *syntax.Do:
 		f.block(s.Body)
 	case *syntax.If:
@@ -68,7 +61,7 @@ func (f *function) statement(s syntax.Stat) {
 		f.jump(to)
 	case *syntax.Label:
 		f.endScope(f.depthAt(s))
-		f.bindOpen(f.labelOf(s))
+		f.bind(f.labelOf(s))
 	}
 }
 
@@ -118,7 +111,7 @@ func (f *function) plainJump(b *syntax.Block, cond syntax.Expr) *label {
 		return nil
 	}
 	to, depth := f.destination(b.Stats[0])
-	if to == nil || f.mustClose(depth) {
+	if to == nil || to.bound || f.mustClose(depth) {
 		return nil
 	}
 	return to
@@ -154,29 +147,30 @@ func endsInJump(b *syntax.Block) bool {
 }
 
 func (f *function) returnStat(s *syntax.Return) {
-	closing := slices.ContainsFunc(f.scope, variable.isToClose)
-	if len(s.Values) == 1 && !closing {
-		if call, ok := s.Values[0].(*syntax.Call); ok {
-			f.call(call, lua.OP_TAILCALL, allValues)
-			return
-		}
-		if register, ok := f.localRegister(s.Values[0]); ok {
-			f.emit(lua.OP_RETURN, register, 2, 0)
-			return
-		}
+	first, count := f.free, allValues
+	call, isCall := only(s.Values).(*syntax.Call)
+	if isCall && !slices.ContainsFunc(f.scope, variable.isToClose) {
+		f.call(call, vm.OpTailCall, allValues)
+	} else if register, ok := f.localRegister(only(s.Values)); ok {
+		first, count = register, 1
+	} else {
+		count = f.pushList(s.Values, allValues)
 	}
-	base := f.free
-	if closing && len(s.Values) > 0 && isMulti(s.Values[len(s.Values)-1]) {
-		// No call can be placed above an unknown number of values, so they pass through it.
-		f.pushCloser(0)
-		f.pushList(s.Values, allValues)
-		f.line = s.EndLine
-		f.emit(lua.OP_CALL, base, allValues+1, allValues+1)
-		f.emit(lua.OP_RETURN, base, allValues+1, 0)
-		return
-	}
-	count := f.pushList(s.Values, allValues)
 	f.line = s.EndLine
-	f.closeVariables(0)
-	f.emit(lua.OP_RETURN, base, count+1, 0)
+	f.emitReturn(first, count)
+}
+
+func only(list []syntax.Expr) syntax.Expr {
+	if len(list) != 1 {
+		return nil
+	}
+	return list[0]
+}
+
+// emitReturn leaves the upvalues to OpReturn, which closes them by itself.
+func (f *function) emitReturn(first, count int) {
+	if slices.ContainsFunc(f.scope, variable.isToClose) {
+		f.emit(vm.OpClose, 0, 0, 0)
+	}
+	f.emitN(vm.OpReturn, first, 0, 0, count)
 }

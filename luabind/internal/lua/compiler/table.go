@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -10,95 +11,79 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// A record holds all its values in registers at once, so it is kept this small and this low.
-const maxRecordFields, maxRecordRegister = 48, 128
+const (
+	// A record or a list holds all its values in registers at once, so it is kept this small and this low.
+	maxAtOnce, maxRegisterAtOnce = 48, 128
+	// itemsPerStore wait in registers while a longer list is built.
+	itemsPerStore = 50
+)
 
 // pushTable builds a table in the next free register.
 func (f *function) pushTable(e *syntax.Table) int {
-	if shape := f.shapeOf(e); shape != nil {
-		return f.pushRecord(e, shape)
+	items, keyed, last := 0, 0, len(e.Fields)-1
+	for _, field := range e.Fields {
+		items, keyed = items+bit(field.Key == nil), keyed+bit(field.Key != nil)
 	}
-	table := f.reserve(1)
-	items, names := f.tableSizes(e)
+	open := last >= 0 && e.Fields[last].Key == nil && isMulti(e.Fields[last].Value)
+	if last >= 0 && last < maxAtOnce && f.free+last < maxRegisterAtOnce && !open {
+		if keyed == 0 {
+			return f.pushAtOnce(e, vm.OpList, nil)
+		} else if shape := f.shapeOf(e); shape != nil {
+			return f.pushAtOnce(e, vm.OpRecord, shape)
+		}
+	}
+	table, stored := f.reserve(1), 0
 	f.line = e.Line
-	f.emit(lua.OP_NEWTABLE, table, items, names)
-	page := 1
+	f.emitN(vm.OpTable, table, min(keyed, math.MaxUint8), 0, items-bit(open))
+	store := func(open bool) {
+		count := f.free - table - 1
+		f.emitN(vm.OpItems, table, count, bit(open), stored)
+		f.release(table + 1)
+		stored += count
+	}
 	for i, field := range e.Fields {
 		switch {
 		case field.Key != nil:
 			mark := f.free
 			key := f.operand(field.Key)
-			value := f.operand(field.Value)
-			f.line = field.Value.Where().EndLine
-			f.emit(f.indexOpcode(field.Key, lua.OP_SETTABLE), table, key, value)
+			f.storeAt(place{object: table, key: key}, f.operand(field.Value), field.Value.Where().EndLine)
 			f.release(mark)
-		case i == len(e.Fields)-1 && isMulti(field.Value):
+		case i == last && open:
 			f.pushMulti(field.Value, allValues)
-			f.storeItems(table, 0, page)
-		case f.push(field.Value)-table == lua.FieldsPerFlush:
-			f.storeItems(table, lua.FieldsPerFlush, page)
-			page++
+			store(true)
+		case f.push(field.Value)-table == itemsPerStore:
+			store(false)
 		}
 	}
-	if pending := f.free - table - 1; pending > 0 {
-		f.storeItems(table, pending, page)
+	if f.free > table+1 {
+		store(false)
 	}
 	return table
 }
 
-// tableSizes returns the room to reserve for list items and for string keys. Neither is 0, or the
-// first such entry would reserve 32.
-func (f *function) tableSizes(e *syntax.Table) (items, names int) {
-	for _, field := range e.Fields {
-		if field.Key == nil {
-			items++
-		} else if _, ok := f.fold(field.Key).(string); ok {
-			names++
-		}
-	}
-	return min(max(items, 1), lua.MaxArrayIndex, maxOperand), min(max(names, 1), maxOperand)
-}
-
-// storeItems moves the registers above a table into it; a count of 0 means up to the stack's top.
-func (f *function) storeItems(table, count, page int) {
-	if page <= maxOperand {
-		f.emit(lua.OP_SETLIST, table, count, page)
-	} else {
-		f.emit(lua.OP_SETLIST, table, count, 0)
-		f.word(uint32(page))
-	}
-	f.release(table + 1)
-}
-
 // shapeOf returns the shape of a constructor that has only fields with different constant names.
-func (f *function) shapeOf(e *syntax.Table) *vm.Light {
-	if count := len(e.Fields); count == 0 || count > maxRecordFields || f.free+count > maxRecordRegister {
-		return nil
-	}
-	names := make([]string, 0, maxRecordFields)
+func (f *function) shapeOf(e *syntax.Table) lua.LValue {
+	names := make([]string, 0, len(e.Fields))
 	for _, field := range e.Fields {
 		name, ok := f.fold(field.Key).(string)
 		if !ok || slices.Contains(names, name) || strings.Contains(name, "\x00") {
 			return nil
 		}
-		names = append(names, f.unit.intern(name))
+		names = append(names, name)
 	}
 	key := strings.Join(names, "\x00")
 	if f.unit.shapes[key] == nil {
-		f.unit.shapes[key] = &vm.Light{Value: vm.NewShape(names...)}
+		f.unit.shapes[key] = vm.NewShape(names...).Constant()
 	}
 	return f.unit.shapes[key]
 }
 
-// pushRecord builds a table in one call. It shares its list of keys with all of its shape.
-func (f *function) pushRecord(e *syntax.Table, shape *vm.Light) int {
-	f.line = e.Line
-	base := f.pushConstant(vm.OpRecord)
-	f.pushConstant(shape)
+func (f *function) pushAtOnce(e *syntax.Table, code vm.Opcode, shape lua.LValue) int {
+	base := f.free
 	for _, field := range e.Fields {
 		f.push(field.Value)
 	}
-	f.emit(lua.OP_CALL, base, f.free-base, 2)
+	f.emitK(code, base, len(e.Fields), 0, shape)
 	f.release(base + 1)
 	return base
 }

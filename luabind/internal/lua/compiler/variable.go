@@ -4,6 +4,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/syntax"
+	"luanet/luabind/internal/lua/vm"
 )
 
 // localRegister returns the register of e if e is a local of this function.
@@ -45,7 +46,7 @@ func (f *function) nameInto(e *syntax.Name, to int) {
 	} else if register, ok := f.registers[e.Local]; ok {
 		f.move(to, register)
 	} else {
-		f.step(lua.OP_GETUPVAL, to, f.upvalue(e.Local), 0)
+		f.emit(vm.OpGetUpvalue, to, f.upvalue(e.Local), 0)
 	}
 }
 
@@ -57,7 +58,8 @@ func globalParts(e *syntax.Name) (object, key syntax.Expr) {
 // place is a table entry whose table and key have been evaluated.
 type place struct {
 	objectExpr, keyExpr syntax.Expr
-	object, key         int
+	object              int
+	key                 operand
 	// late is set if the table is an upvalue, which Lua reads only when the entry is used.
 	late bool
 }
@@ -67,10 +69,15 @@ func (f *function) field(object, key syntax.Expr) place {
 	if !p.late {
 		p.object = f.register(object)
 	}
-	if p.key = f.operand(key); !f.isString(key) {
+	if p.key = f.operand(key); !p.isNamed() {
 		f.fetchTable(&p)
 	}
 	return p
+}
+
+func (p *place) isNamed() bool {
+	_, ok := p.key.constant.(lua.LString)
+	return ok
 }
 
 func (f *function) fetchTable(p *place) {
@@ -79,26 +86,32 @@ func (f *function) fetchTable(p *place) {
 	}
 }
 
-func (f *function) isString(e syntax.Expr) bool {
-	_, ok := f.fold(e).(string)
-	return ok
-}
-
-// indexOpcode returns GETTABLE or SETTABLE, or its faster form if the key is a string.
-func (f *function) indexOpcode(key syntax.Expr, op int) int {
-	switch {
-	case !f.isString(key):
-		return op
-	case op == lua.OP_GETTABLE:
-		return lua.OP_GETTABLEKS
-	}
-	return lua.OP_SETTABLEKS
-}
-
 func (f *function) load(p place, to int) {
-	f.fetchTable(&p)
+	code, object, third := vm.OpGetIndex, p.object, p.key.register
+	if p.late {
+		table := f.upvalueOf(p.objectExpr)
+		code, object, third = vm.OpGetGlobal, f.upvalue(table), bit(table.Name == "_ENV")
+	} else if p.isNamed() {
+		code = vm.OpGetField
+	}
 	f.line = p.keyExpr.Where().EndLine
-	f.name(f.step(f.indexOpcode(p.keyExpr, lua.OP_GETTABLE), to, p.object, p.key), f.describe(p.objectExpr))
+	f.name(f.emitK(code, to, object, third, p.key.constant), f.describe(p.objectExpr))
+}
+
+// storeAt reports a fault at the given line.
+func (f *function) storeAt(p place, value operand, line int) int {
+	defer f.release(f.free)
+	code, object := vm.OpSetField, p.object
+	if !p.isNamed() {
+		key := f.inRegister(p.key)
+		f.line = line
+		return f.emitK(vm.OpSetIndex, object, key, value.register, value.constant)
+	} else if p.late {
+		code, object = vm.OpSetGlobal, f.upvalue(f.upvalueOf(p.objectExpr))
+	}
+	register := f.inRegister(value)
+	f.line = line
+	return f.emitK(code, object, 0, register, p.key.constant)
 }
 
 // target is the left side of an assignment: a variable or, if that is nil, a table entry.
@@ -124,30 +137,24 @@ func (f *function) assignOne(t target, e syntax.Expr, line int) {
 	defer f.release(f.free)
 	if register, ok := f.registers[t.variable]; ok {
 		f.into(e, register)
-	} else if t.variable != nil {
-		f.store(t, f.register(e), line)
 	} else {
 		f.store(t, f.operand(e), line)
 	}
 }
 
-func (f *function) store(t target, value, line int) {
+func (f *function) store(t target, value operand, line int) {
+	if t.variable == nil {
+		f.name(f.storeAt(t.place, value, line), f.describe(t.objectExpr))
+		return
+	}
 	defer f.release(f.free)
+	from := f.inRegister(value)
 	f.line = line
 	if register, ok := f.registers[t.variable]; ok {
-		f.move(register, value)
-		return
+		f.move(register, from)
+	} else {
+		f.emit(vm.OpSetUpvalue, from, f.upvalue(t.variable), 0)
 	}
-	if t.variable != nil {
-		f.emit(lua.OP_SETUPVAL, value, f.upvalue(t.variable), 0)
-		return
-	}
-	if t.late {
-		t.object = f.reserve(1)
-		f.step(lua.OP_GETUPVAL, t.object, f.upvalue(f.upvalueOf(t.objectExpr)), 0)
-	}
-	f.openFormula()
-	f.name(f.emit(f.indexOpcode(t.keyExpr, lua.OP_SETTABLE), t.object, t.key, value), f.describe(t.objectExpr))
 }
 
 // assign stores from right to left, as Lua does, once all targets and values are evaluated.
@@ -170,7 +177,7 @@ func (f *function) assign(s *syntax.Assign) {
 		f.pushList(s.Values, len(targets))
 	}
 	for i := last; i >= 0; i-- {
-		f.store(targets[i], base+i, s.EndLine)
+		f.store(targets[i], operand{register: base + i}, s.EndLine)
 	}
 }
 
@@ -181,8 +188,8 @@ func (f *function) shield(p *place, assignedFirst []syntax.Expr) {
 			if !p.late && p.object == register {
 				p.object = f.push(e)
 			}
-			if p.key == register {
-				p.key = f.push(e)
+			if p.key == (operand{register: register}) {
+				p.key.register = f.push(e)
 			}
 		} else if name, ok := e.(*syntax.Name); ok && p.late && name.Local == f.upvalueOf(p.objectExpr) {
 			f.fetchTable(p)

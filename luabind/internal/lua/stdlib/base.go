@@ -9,22 +9,17 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-var (
-	nextFunction   = vm.Iterator("next", baseNext, vm.Next)
-	ipairsIterator = vm.Iterator("ipairs_iterator", ipairsNext, nextItem)
-)
-
 var baseLibrary = &vm.Library{
 	Functions: vm.Functions{
 		"assert": baseAssert, "collectgarbage": sweep.CollectGarbage, "dofile": baseDofile, "error": baseError,
 		"getmetatable": baseGetMetatable, "ipairs": baseIpairs, "load": baseLoad, "loadfile": baseLoadFile,
-		"pairs": basePairs, "pcall": basePcall, "print": basePrint, "rawequal": baseRawEqual, "rawget": baseRawGet,
+		"pairs": basePairs, "pcall": vm.Pcall, "print": basePrint, "rawequal": baseRawEqual, "rawget": baseRawGet,
 		"rawlen": baseRawLen, "rawset": baseRawSet, "select": baseSelect, "setmetatable": baseSetMetatable,
-		"tonumber": baseToNumber, "tostring": baseToString, "type": baseType, "warn": baseWarn, "xpcall": baseXpcall,
+		"tonumber": baseToNumber, "tostring": baseToString, "type": baseType, "warn": baseWarn, "xpcall": vm.Xpcall,
 		"loadstring": baseLoad, "unpack": tableUnpack,
 	},
-	Shortcuts: baseShortcuts,
-	Constants: withFields(map[string]lua.LValue{"_VERSION": lua.LString("Lua 5.4"), "next": nextFunction},
+	Leaves: baseLeaves,
+	Constants: withFields(map[string]lua.LValue{"_VERSION": lua.LString("Lua 5.4"), "next": vm.NextFunction},
 		"_G", "coroutine", "debug", "io", "math", "os", "package", "require", "string", "table", "utf8"),
 }
 
@@ -45,27 +40,6 @@ func baseError(L *lua.LState) int {
 	}
 	vm.Throw(value)
 	return 0
-}
-
-func basePcall(L *lua.LState) int {
-	vm.CheckAny(L, 1)
-	prepend(L, lua.LTrue)
-	if err := vm.PCall(L, L.GetTop()-2, lua.MultRet, nil); err != nil {
-		return vm.Return(L, lua.LFalse, err.Value)
-	}
-	return L.GetTop()
-}
-
-func baseXpcall(L *lua.LState) int {
-	handler := vm.CheckFunction(L, 2)
-	// The handler stays below the call, where the sweep sees it, and then gives way to the status.
-	stack := vm.Args(L)
-	stack[0], stack[1] = handler, stack[0]
-	if err := vm.PCall(L, len(stack)-2, lua.MultRet, handler); err != nil {
-		return vm.Return(L, lua.LFalse, err.Value)
-	}
-	vm.Args(L)[0] = lua.LTrue
-	return L.GetTop()
 }
 
 func baseGetMetatable(L *lua.LState) int {
@@ -97,14 +71,6 @@ func baseSetMetatable(L *lua.LState) int {
 	return push(L, t)
 }
 
-func baseNext(L *lua.LState) int {
-	key, value := vm.Next(L, vm.CheckTable(L, 1), vm.Arg(L, 2))
-	if _, done := key.(*lua.LNilType); done {
-		return push(L, lua.LNil)
-	}
-	return vm.Return(L, key, value)
-}
-
 func basePairs(L *lua.LState) int {
 	object := vm.CheckAny(L, 1)
 	if handler := vm.Metafield(L, object, "__pairs"); handler != lua.LNil {
@@ -112,40 +78,11 @@ func basePairs(L *lua.LState) int {
 		vm.Call(L, 1, 3)
 		return 3
 	}
-	return vm.Return(L, nextFunction, object, lua.LNil)
+	return vm.Return(L, vm.NextFunction, object, lua.LNil)
 }
 
 func baseIpairs(L *lua.LState) int {
-	object := vm.CheckAny(L, 1)
-	if t, ok := object.(*lua.LTable); ok {
-		vm.RawLen(t) // promotes a long list
-	}
-	return vm.Return(L, ipairsIterator, object, vm.Integer(0))
-}
-
-// nextItem is the vm.Step of ipairs.
-func nextItem(L *lua.LState, t *lua.LTable, control lua.LValue) (key, value lua.LValue) {
-	last, isNumber := control.(lua.LNumber)
-	at := int64(last)
-	if !isNumber || lua.LNumber(at) != last {
-		return nil, nil
-	}
-	value = vm.GetInt(t, at+1)
-	if _, hole := value.(*lua.LNilType); !hole {
-		return vm.BoxInteger(L, at+1), value
-	} else if vm.TableMetatable(t) == nil {
-		return lua.LNil, nil
-	}
-	return nil, nil
-}
-
-func ipairsNext(L *lua.LState) int {
-	vm.PushInteger(L, vm.CheckInteger(L, 2)+1)
-	value := vm.Index(L, vm.Arg(L, 1), L.Get(-1))
-	if L.Push(value); value == lua.LNil {
-		return 1
-	}
-	return 2
+	return vm.Return(L, vm.ItemFunction, vm.CheckAny(L, 1), vm.Integer(0))
 }
 
 func basePrint(L *lua.LState) int {
@@ -182,7 +119,7 @@ func baseWarn(L *lua.LState) int {
 }
 
 func baseRawEqual(L *lua.LState) int {
-	return push(L, lua.LBool(vm.CheckAny(L, 1) == vm.CheckAny(L, 2)))
+	return push(L, lua.LBool(vm.RawEqual(vm.CheckAny(L, 1), vm.CheckAny(L, 2))))
 }
 
 func baseRawGet(L *lua.LState) int {
@@ -190,6 +127,7 @@ func baseRawGet(L *lua.LState) int {
 }
 
 func baseRawSet(L *lua.LState) int {
+	vm.Charge(L, valueBytes)
 	vm.Set(vm.CheckTable(L, 1), vm.CheckAny(L, 2), vm.CheckAny(L, 3))
 	return push(L, vm.Arg(L, 1))
 }
@@ -265,9 +203,10 @@ func baseToString(L *lua.LState) int {
 
 var typeNames = func() (names [lua.LTChannel + 1]lua.LValue) {
 	for kind := range names {
-		names[kind] = lua.LString(lua.LValueType(kind).String())
+		names[kind] = vm.Intern(lua.LValueType(kind).String())
 	}
+	names[lua.LTChannel] = names[lua.LTUserData] // light
 	return names
 }()
 
-func baseType(L *lua.LState) int { return push(L, typeNames[vm.TypeOf(vm.CheckAny(L, 1))]) }
+func baseType(L *lua.LState) int { return push(L, typeNames[vm.CheckAny(L, 1).Type()]) }

@@ -31,7 +31,15 @@ func coroutineIsYieldable(L *lua.LState) int {
 }
 
 func coroutineResume(L *lua.LState) int {
-	count, err := vm.Resume(L, vm.CheckThread(L, 1), L.GetTop()-1)
+	co, count := vm.CheckThread(L, 1), L.GetTop()-1
+	if err := vm.CheckResume(L, co, count); err != nil {
+		return vm.Return(L, lua.LFalse, err.Value)
+	}
+	return vm.Resume(L, co, count, afterResume)
+}
+
+func afterResume(L *lua.LState) int {
+	_, count, err := vm.Resumed(L)
 	if err != nil {
 		return vm.Return(L, lua.LFalse, err.Value)
 	}
@@ -42,19 +50,30 @@ func coroutineResume(L *lua.LState) int {
 func coroutineWrap(L *lua.LState) int {
 	co := vm.NewCoroutine(L, vm.CheckFunction(L, 1))
 	return push(L, vm.Closure("", func(L *lua.LState) int {
-		count, err := vm.Resume(L, co, L.GetTop())
-		if err == nil {
-			return count
+		if err := vm.CheckResume(L, co, L.GetTop()); err != nil {
+			propagate(L, err)
 		}
+		return vm.Resume(L, co, L.GetTop(), afterWrapped)
+	}, co))
+}
+
+func afterWrapped(L *lua.LState) int {
+	co, count, err := vm.Resumed(L)
+	if err != nil {
 		if err == co.Err() {
 			vm.CheckClose(L)
 			err = closeThread(co)
 		}
-		if text, ok := err.Value.(lua.LString); ok {
-			vm.Raise(L, "%s", string(text))
-		}
-		panic(err)
-	}, co))
+		propagate(L, err)
+	}
+	return count
+}
+
+func propagate(L *lua.LState, err *vm.Error) {
+	if text, ok := err.Value.(lua.LString); ok {
+		vm.Raise(L, "%s", string(text))
+	}
+	vm.Throw(err.Value)
 }
 
 func closeThread(co *vm.Thread) *vm.Error {

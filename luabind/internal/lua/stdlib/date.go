@@ -29,7 +29,7 @@ func dateFields(L *lua.LState, t time.Time) (values [9]lua.LValue) {
 	year, month, day := t.Date()
 	hour, minute, second := t.Clock()
 	for i, n := range [...]int{year, int(month), day, hour, minute, second, t.YearDay(), int(t.Weekday()) + 1} {
-		values[i] = vm.Number(L, float64(n))
+		values[i] = vm.BoxInteger(L, int64(n))
 	}
 	values[8] = lua.LBool(t.IsDST())
 	return values

@@ -10,6 +10,7 @@ import (
 
 // A description is the table that debug.getinfo is filling.
 type description struct {
+	rt    *vm.Runtime
 	table *lua.LTable
 	fn    *lua.LFunction
 	frame *vm.Frame // nil when a function was asked about, not a level
@@ -21,7 +22,7 @@ func debugGetInfo(L *lua.LState) int {
 	if strings.Trim(options, "flLnSrtu") != "" {
 		vm.ArgError(L, arg+1, "invalid option '%s'", options)
 	}
-	d := description{table: vm.NewTable(0, 0)}
+	d := description{rt: vm.RuntimeOf(L), table: vm.NewTable(0, 0)}
 	if d.fn, _ = vm.Arg(L, arg).(*lua.LFunction); d.fn == nil {
 		if d.frame = thread.Frame(int(vm.CheckInteger(L, arg))); d.frame == nil {
 			return push(L, lua.LNil)
@@ -65,10 +66,11 @@ func (d *description) add(option byte) {
 	case 'n':
 		d.addName()
 	case 'r':
-		d.setNumber("ftransfer", 0)
-		d.setNumber("ntransfer", 0)
+		first, count := d.rt.Transferred(d.frame)
+		d.setNumber("ftransfer", first)
+		d.setNumber("ntransfer", count)
 	case 't':
-		d.set("istailcall", lua.LBool(d.frame != nil && d.frame.TailCall > 0))
+		d.set("istailcall", lua.LBool(d.frame != nil && d.frame.IsTailCall()))
 	case 'L':
 		if !d.fn.IsG {
 			d.set("activelines", activeLines(proto))
@@ -107,7 +109,7 @@ func (d *description) addName() {
 
 func activeLines(proto *vm.Proto) *lua.LTable {
 	lines := vm.NewTable(0, 0)
-	for _, line := range proto.DbgSourcePositions {
+	for _, line := range proto.Lines {
 		if line > 0 {
 			vm.SetInt(lines, int64(line), lua.LTrue)
 		}

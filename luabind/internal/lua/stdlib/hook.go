@@ -50,7 +50,7 @@ func debugSetHook(L *lua.LState) int {
 		return 0
 	}
 	if hs.stop == nil {
-		hs.byThread, hs.stop = map[*vm.Thread]*hook{}, rt.OnStep(hs.step)
+		hs.byThread, hs.stop = map[*vm.Thread]*hook{}, rt.Watch(hs.step)
 	}
 	h.countdown = h.interval
 	for frame := thread.Frame(0); frame != nil; frame = frame.Caller() {
@@ -91,9 +91,9 @@ func (hs *hooks) stopIfIdle() {
 // stepsPerHook is how many steps pay for checking that one hook's thread still lives.
 const stepsPerHook = 256
 
-func (hs *hooks) step(L *lua.LState) {
+func (hs *hooks) step(L *lua.LState, event vm.Event) {
 	if h := hs.byThread[vm.ThreadOf(L)]; h != nil && !h.running {
-		h.step(L)
+		h.step(L, event)
 	}
 	if hs.steps++; hs.steps > stepsPerHook*len(hs.byThread) {
 		hs.steps = 0
@@ -104,68 +104,46 @@ func (hs *hooks) step(L *lua.LState) {
 
 // remember notes where a frame is, and returns where it was.
 func (h *hook) remember(frame *vm.Frame, pc int) (previous int) {
-	for len(h.previous) <= frame.Idx {
+	for len(h.previous) <= frame.Depth() {
 		h.previous = append(h.previous, -1)
 	}
-	previous, h.previous[frame.Idx] = h.previous[frame.Idx], pc
+	previous, h.previous[frame.Depth()] = h.previous[frame.Depth()], pc
 	return previous
 }
 
-func opcodeAt(proto *lua.FunctionProto, pc int) int { return int(proto.Code[pc] >> 26) }
-
-func (h *hook) step(L *lua.LState) {
+func (h *hook) step(L *lua.LState, event vm.Event) {
 	frame := vm.CurrentFrame(L)
-	proto, pc := frame.Fn.Proto, frame.Pc-1
-	// Deeper frames have ended, perhaps by an error, so the next ones there are new.
+	switch {
+	case event == vm.Stepping:
+		h.instruction(L, frame)
+	case event == vm.Returning && h.returns:
+		h.call(L, "return", lua.LNil)
+	case event == vm.Called:
+		if h.remember(frame, -1); h.calls && frame.IsTailCall() {
+			h.call(L, "tail call", lua.LNil)
+		} else if h.calls {
+			h.call(L, "call", lua.LNil)
+		}
+	}
+}
+
+func (h *hook) instruction(L *lua.LState, frame *vm.Frame) {
+	proto, pc := vm.ProtoOf(frame.Fn.Proto), frame.Pc-1
+	if proto.Code[pc].Code == vm.OpProbe {
+		return
+	}
 	previous := h.remember(frame, pc)
-	h.previous = h.previous[:frame.Idx+1]
-	op := opcodeAt(proto, pc)
-	if op == lua.OP_RETURN || op == lua.OP_TAILCALL {
-		h.previous[frame.Idx] = -1
-	}
-	entered := pc == 0 && previous < 0
-	if entered && h.calls && frame.TailCall > 0 {
-		h.call(L, "tail call", lua.LNil)
-	} else if entered && h.calls {
-		h.call(L, "call", lua.LNil)
-	}
 	if h.countdown--; h.countdown == 0 {
 		h.countdown = h.interval
 		h.call(L, "count", lua.LNil)
 	}
-	if h.lines && (previous < 0 || pc <= previous || proto.DbgSourcePositions[previous] != frame.Line()) {
+	if h.lines && (previous < 0 || pc <= previous || proto.Lines[previous] != proto.Lines[pc]) {
 		line := lua.LNil // in stripped code
 		if frame.Line() >= 0 {
 			line = vm.Integer(int64(frame.Line()))
 		}
 		h.call(L, "line", line)
 	}
-	if h.returns && op == lua.OP_RETURN {
-		h.call(L, "return", lua.LNil)
-	}
-	if (h.calls || h.returns) && (op == lua.OP_CALL || op == lua.OP_TAILCALL) {
-		callee := &vm.ThreadOf(L).Registers()[frame.LocalBase+int(proto.Code[pc]>>18&0xff)]
-		if fn, ok := (*callee).(*lua.LFunction); ok && fn.IsG {
-			*callee = h.standIn(fn)
-		}
-	}
-}
-
-// standIn reports the call and return of a Go function, which has no instructions to step through.
-func (h *hook) standIn(fn *lua.LFunction) *lua.LFunction {
-	return vm.Closure("", func(L *lua.LState) int {
-		frame := vm.CurrentFrame(L)
-		frame.Fn = fn
-		visible := vm.ThreadOf(L).Frame(0) == frame
-		if visible && h.calls {
-			h.call(L, "call", lua.LNil)
-		}
-		results := fn.GFunction(L)
-		if visible && h.returns {
-			h.call(L, "return", lua.LNil)
-		}
-		return results
-	}, fn)
 }
 
 const hookCallerName = "hook"

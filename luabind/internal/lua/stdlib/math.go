@@ -20,7 +20,7 @@ var mathLibrary = &vm.Library{
 		"atan2": mathAtan, "cosh": unary(math.Cosh), "frexp": mathFrexp, "ldexp": mathLdexp, "log10": unary(log10),
 		"pow": mathPow, "sinh": unary(math.Sinh), "tanh": unary(math.Tanh),
 	},
-	Shortcuts: mathShortcuts,
+	Leaves: mathLeaves,
 	Constants: map[string]lua.LValue{
 		"huge": lua.LNumber(math.Inf(1)), "pi": lua.LNumber(math.Pi),
 		"maxinteger": vm.Int(math.MaxInt64), "mininteger": vm.Int(math.MinInt64),
@@ -43,31 +43,33 @@ func log10(x float64) float64 {
 	return result
 }
 
-// pushWhole pushes a float with no fraction, as an integer if one can hold it.
-func pushWhole(L *lua.LState, f float64) int {
+// wholeValue makes a float with no fraction an integer, if one can hold it.
+func wholeValue(L *lua.LState, f float64) lua.LValue {
 	if f >= -(1<<63) && f < 1<<63 {
-		return vm.PushInteger(L, int64(f))
+		return vm.BoxInteger(L, int64(f))
 	}
-	return pushFloat(L, f)
+	return vm.Float(L, f)
 }
 
+func pushWhole(L *lua.LState, f float64) int { return push(L, wholeValue(L, f)) }
+
 func mathFloor(L *lua.LState) int {
-	if wide, ok := vm.Arg(L, 1).(vm.Int); ok {
-		return push(L, wide)
+	if i, ok := vm.Arg(L, 1).(vm.Int); ok {
+		return push(L, i)
 	}
 	return pushWhole(L, math.Floor(vm.CheckFloat(L, 1)))
 }
 
 func mathCeil(L *lua.LState) int {
-	if wide, ok := vm.Arg(L, 1).(vm.Int); ok {
-		return push(L, wide)
+	if i, ok := vm.Arg(L, 1).(vm.Int); ok {
+		return push(L, i)
 	}
 	return pushWhole(L, math.Ceil(vm.CheckFloat(L, 1)))
 }
 
 func mathAbs(L *lua.LState) int {
-	if wide, ok := vm.Arg(L, 1).(vm.Int); ok {
-		return push(L, max(wide, -wide))
+	if i, ok := vm.Arg(L, 1).(vm.Int); ok {
+		return push(L, max(i, -i))
 	}
 	return pushFloat(L, math.Abs(vm.CheckFloat(L, 1)))
 }
@@ -85,8 +87,8 @@ func mathFmod(L *lua.LState) int {
 }
 
 func mathModf(L *lua.LState) int {
-	if wide, ok := vm.Arg(L, 1).(vm.Int); ok {
-		return vm.Return(L, wide, vm.Integer(0))
+	if i, ok := vm.Arg(L, 1).(vm.Int); ok {
+		return vm.Return(L, i, lua.LNumber(0))
 	}
 	x := vm.CheckFloat(L, 1)
 	whole, fraction := math.Trunc(x), 0.0

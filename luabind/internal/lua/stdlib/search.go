@@ -50,7 +50,7 @@ func (s *search) capture(i int) lua.LValue {
 	span := s.match
 	if s.Pattern.Captures() > 0 {
 		if span = s.Capture(i); s.Pattern.IsPosition(i) {
-			return vm.Number(s.L, float64(span.Start+1))
+			return vm.BoxInteger(s.L, int64(span.Start+1))
 		}
 	}
 	return substring(s.L, s.Subject, span.Start, span.End)

@@ -76,10 +76,10 @@ func Open(rt *vm.Runtime, options *Options) {
 	s := vm.Local[state](rt)
 	s.options, s.pkg, s.preload = options, vm.NewLazy(s.newPackage), vm.NewTable(0, 0)
 	rt.Globals = baseLibrary.New()
-	text := stringLibrary.Lazy()
+	text := stringLibrary.New()
 	modules := [...]lua.LValue{
-		rt.Globals, coroutineLibrary.Lazy(), debugLibrary.Lazy(), vm.NewLazy(func() *lua.LTable { return newIO(rt) }),
-		mathLibrary.Lazy(), osLibrary.Lazy(), s.pkg, text, tableLibrary.Lazy(), utf8Library.Lazy(),
+		rt.Globals, coroutineLibrary.New(), debugLibrary.New(), vm.NewLazy(func() *lua.LTable { return newIO(rt) }),
+		mathLibrary.New(), osLibrary.New(), s.pkg, text, tableLibrary.New(), utf8Library.New(),
 	}
 	s.loaded = moduleShape.New(modules[:]...)
 	for i, name := range moduleShape.Names() {
@@ -105,9 +105,9 @@ func push(L *lua.LState, value lua.LValue) int {
 	return 1
 }
 
-func pushFloat(L *lua.LState, f float64) int { return push(L, vm.Number(L, f)) }
+func pushFloat(L *lua.LState, f float64) int { return push(L, vm.Float(L, f)) }
 
-func pushCount(L *lua.LState, n int) int { return pushFloat(L, float64(n)) }
+func pushCount(L *lua.LState, n int) int { return vm.PushInteger(L, int64(n)) }
 
 // pushBuilt pushes a string that the library has just allocated.
 func pushBuilt(L *lua.LState, text string) int {
@@ -118,14 +118,6 @@ func pushBuilt(L *lua.LState, text string) int {
 // pushFailure returns nil and a message.
 func pushFailure(L *lua.LState, message string) int {
 	return vm.Return(L, lua.LNil, lua.LString(message))
-}
-
-// prepend puts value below the running function's stack.
-func prepend(L *lua.LState, value lua.LValue) {
-	L.Push(value)
-	stack := vm.Args(L)
-	copy(stack[1:], stack)
-	stack[0] = value
 }
 
 func optInteger(L *lua.LState, n int, otherwise int64) int64 {

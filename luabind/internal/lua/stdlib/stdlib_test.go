@@ -228,7 +228,8 @@ func TestViewsReadLikeTablesAndRefuseWrites(t *testing.T) {
 	for i := range items {
 		items[i] = vm.Integer(int64(100 - i))
 	}
-	view := vm.NewView(vm.NewList(items))
+	view := vm.NewList(items)
+	vm.Freeze(view)
 	for _, change := range []string{
 		`table.sort(t)`, `table.insert(t, 1, 0)`, `table.insert(t, 0)`, `table.remove(t, 1)`, `table.move(t, 1, 2, 2)`,
 		`rawset(t, 1, 0)`, `setmetatable(t, {})`, `debug.setmetatable(t, {})`,

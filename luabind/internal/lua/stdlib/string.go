@@ -10,7 +10,7 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-var stringLibrary = &vm.Library{Name: "string", Functions: vm.Functions{
+var stringLibrary = &vm.Library{Name: "string", Leaves: stringLeaves, Functions: vm.Functions{
 	"byte": stringByte, "char": stringChar, "dump": stringDump, "find": stringFind, "format": stringFormat,
 	"gmatch": stringGmatch, "gsub": stringGsub, "len": stringLen, "lower": stringLower, "match": stringMatch,
 	"pack": strpack.Pack, "packsize": strpack.Size, "rep": stringRep, "reverse": stringReverse, "sub": stringSub,
@@ -18,12 +18,24 @@ var stringLibrary = &vm.Library{Name: "string", Functions: vm.Functions{
 }}
 
 var stringMetatable = func() *vm.Library {
-	handlers := map[string]lua.LValue{}
+	handlers := vm.Functions{}
 	for op := vm.Add; op <= vm.IDiv; op++ {
-		handlers[op.Event()] = op.Function()
+		handlers[op.Event()] = func(L *lua.LState) int { return push(L, stringArith(L, op, vm.Arg(L, 1), vm.Arg(L, 2))) }
 	}
-	return &vm.Library{Constants: withFields(handlers, "__index")}
+	return &vm.Library{Functions: handlers, Constants: withFields(map[string]lua.LValue{}, "__index")}
 }()
+
+func stringArith(L *lua.LState, op vm.Op, a, b lua.LValue) lua.LValue {
+	x, numeric := vm.ToNumber(a)
+	if y, bothAre := vm.ToNumber(b); numeric && bothAre {
+		return vm.Arith(L, op, x, y)
+	}
+	handler := vm.Metafield(L, b, op.Event())
+	if b.Type() == lua.LTString || handler == lua.LNil {
+		vm.Raise(L, "attempt to %s a '%s' with a '%s'", op.Event()[2:], vm.TypeName(a), vm.TypeName(b))
+	}
+	return vm.Apply(L, handler, a, b)
+}
 
 const spaces = " \t\n\v\f\r"
 

@@ -9,7 +9,7 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-var tableLibrary = &vm.Library{Name: "table", Shortcuts: tableShortcuts, Functions: vm.Functions{
+var tableLibrary = &vm.Library{Name: "table", Leaves: tableLeaves, Functions: vm.Functions{
 	"concat": tableConcat, "create": tableCreate, "insert": tableInsert, "move": tableMove, "pack": tablePack,
 	"remove": tableRemove, "sort": tableSort, "unpack": tableUnpack,
 	"getn": tableGetN, "maxn": tableMaxN,
@@ -26,6 +26,9 @@ type list struct {
 
 func listOf(L *lua.LState, object lua.LValue) list {
 	t, isTable := object.(*lua.LTable)
+	if vm.SourceOf(object) != nil {
+		return list{L, object, vm.Shown(L, t), true, true, false}
+	}
 	if !isTable || vm.TableMetatable(t) == nil {
 		return list{L, object, t, isTable, isTable, isTable}
 	}
@@ -81,7 +84,7 @@ func (l *list) span(first, count int64) []lua.LValue {
 	if !l.rawReads || !l.rawWrites || vm.IsView(l.table) {
 		return nil
 	}
-	items := vm.Array(l.table)
+	items := vm.Span(l.table)
 	if first < 1 || count > int64(len(items))-(first-1) {
 		return nil
 	}
@@ -110,9 +113,7 @@ func (l *list) copyTo(target *list, from, to, count int64, backwards bool) {
 }
 
 func tableInsert(L *lua.LState) int {
-	if _, done := quickInsert(L, vm.Args(L)); done {
-		return 0
-	}
+	vm.Charge(L, valueBytes)
 	l := checkWritableList(L)
 	end := l.length() + 1
 	switch L.GetTop() {
@@ -208,7 +209,7 @@ const valueBytes = 16
 func tablePack(L *lua.LState) int {
 	count := L.GetTop()
 	packed := vm.NewList(slices.Clone(vm.Args(L)))
-	vm.SetString(packed, "n", vm.Number(L, float64(count)))
+	vm.SetString(packed, "n", vm.Integer(int64(count)))
 	vm.Charge(L, count*valueBytes)
 	return push(L, packed)
 }
@@ -257,7 +258,7 @@ func tableGetN(L *lua.LState) int { return push(L, vm.Len(L, vm.CheckTable(L, 1)
 
 func tableMaxN(L *lua.LState) int {
 	largest := vm.Integer(0)
-	vm.ForEach(vm.CheckTable(L, 1), func(key, _ lua.LValue) {
+	vm.ForEach(vm.Shown(L, vm.CheckTable(L, 1)), func(key, _ lua.LValue) {
 		if vm.IsNumber(key) && vm.Less(L, largest, key) {
 			largest = key
 		}

@@ -26,10 +26,16 @@ func (m *Meter) collect() {
 	for _, holder := range w.weakHolders {
 		holder.DropDead(w.isDead)
 	}
-	keysLeft, compacted := w.compact()
+	m.rt.DropCaches()
+	// A removed key is listed until its table grows, and a dead one may hold any amount.
+	for _, t := range append(w.untidy, w.weakKeys...) {
+		if slices.ContainsFunc(vm.StorageOf(t).Keys, w.isDead) {
+			vm.DropRemoved(t, w.isDead)
+			cleared++
+		}
+	}
 	m.record(w)
-	m.cost += int64(keysLeft) * costPerCompactedKey
-	m.schedule(compacted || cleared > 0 || len(doomed) > 0)
+	m.schedule(cleared > 0 || len(doomed) > 0)
 }
 
 func (w *walk) clearValues(tables []*lua.LTable) (cleared int) {

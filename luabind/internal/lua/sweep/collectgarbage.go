@@ -27,7 +27,7 @@ func CollectGarbage(L *lua.LState) int {
 	m := Of(vm.RuntimeOf(L))
 	option := vm.Opt(L, 1, vm.CheckString, "collect")
 	number := func(n int) int64 { return vm.Opt(L, n, vm.CheckInteger, 0) }
-	result := lua.LValue(lua.LNumber(0))
+	result := vm.Integer(0)
 	switch option {
 	case "collect":
 		result = m.cycle(L, result)

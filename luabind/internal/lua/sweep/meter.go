@@ -14,7 +14,6 @@ import (
 const (
 	costPerObject       = 6
 	valuesPerCost       = 2
-	costPerCompactedKey = 10
 	chargedBytesPerWork = 16
 
 	// workPerCost holds the sweep to a twentieth of a service's time.

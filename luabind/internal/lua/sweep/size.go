@@ -19,7 +19,7 @@ const (
 	upvalueBytes     = 48
 	userdataBytes    = 128 // with a small Go value
 	threadBytes      = 112
-	threadStackBytes = 8 << 10 // the goroutine and state of one that has started
+	threadStackBytes = 384 // the frames of one that has started
 )
 
 const (
@@ -67,11 +67,9 @@ func (w *walk) countObject(object lua.LValue) {
 	}
 }
 
-func tableBytes(f vm.Footprint) int64 {
-	bytes := emptyTableBytes + slotBytes*f.ItemRoom + hashBytes(f.Named, 2*slotBytes) + hashBytes(f.Hashed, 2*slotBytes)
-	// The key order grows by doubling, and an indexed key is boxed.
-	bytes += f.Keys*slotBytes*3/2 + f.Indexed*stringBytes + hashBytes(f.Indexed, slotBytes+8)
-	return int64(bytes)
+func tableBytes(s vm.Storage) int64 {
+	maps := hashBytes(len(s.Named), 2*slotBytes) + hashBytes(len(s.Hashed), 2*slotBytes) + hashBytes(s.Indexed, slotBytes+8)
+	return int64(emptyTableBytes + slotBytes*(cap(s.Items)+cap(s.Keys)) + maps)
 }
 
 // hashBytes follows Go's maps: eight slots at first, then a power of two that is at most 7/8 full.

@@ -33,9 +33,9 @@ func withMetafield(L *lua.LState, name string, value lua.LValue) *lua.LTable {
 func addRecords(list *lua.LTable, count int) {
 	for i := range count {
 		record := vm.NewTable(0, 3)
-		record.RawSetString("id", lua.LNumber(i))
-		record.RawSetString("name", lua.LString("player"+strconv.Itoa(i)))
-		record.RawSetString("bag", vm.NewList([]lua.LValue{lua.LNumber(i), lua.LTrue}))
+		vm.SetString(record, "id", lua.LNumber(i))
+		vm.SetString(record, "name", lua.LString("player"+strconv.Itoa(i)))
+		vm.SetString(record, "bag", vm.NewList([]lua.LValue{lua.LNumber(i), lua.LTrue}))
 		vm.Append(list, record)
 	}
 }
@@ -52,29 +52,10 @@ func TestChainOfEphemeronsLivesByItsFirstKey(t *testing.T) {
 			key = next
 		}
 		m.Run(L)
-		assert.Equal(t, length, vm.FootprintOf(weak).Hashed)
+		assert.Len(t, vm.StorageOf(weak).Hashed, length)
 		vm.SetString(globals, "first", lua.LNil)
 		m.Run(L)
-		assert.Equal(t, vm.Footprint{}, vm.FootprintOf(weak))
-	})
-}
-
-func TestRemovedKeyStaysWhileNextCouldBeGivenIt(t *testing.T) {
-	inRuntime(t, func(L *lua.LState, m *Meter, globals *lua.LTable) {
-		sessions := vm.NewTable(0, 0)
-		vm.SetString(globals, "sessions", sessions)
-		name := func(i int) lua.LValue { return lua.LString("s" + strconv.Itoa(i)) }
-		for i := range 5000 {
-			vm.Set(sessions, name(i), lua.LTrue)
-		}
-		for i := 1; i < 4999; i++ {
-			vm.Set(sessions, name(i), lua.LNil)
-		}
-		vm.SetString(globals, "cursor", name(2500))
-		m.Run(L)
-		assert.Less(t, vm.FootprintOf(sessions).Keys, 100)
-		key, _ := vm.Next(L, sessions, name(2500))
-		assert.Equal(t, name(4999), key)
+		assert.Equal(t, vm.Storage{}, vm.StorageOf(weak))
 	})
 }
 
@@ -84,7 +65,7 @@ func TestSweepInsideAGoTraversalLosesNoEntry(t *testing.T) {
 		vm.Append(globals, sparse)
 		var want, got []lua.LValue
 		for _, key := range []func(int) lua.LValue{
-			func(i int) lua.LValue { return lua.LNumber(i) },
+			func(i int) lua.LValue { return vm.Integer(int64(i)) },
 			func(i int) lua.LValue { return lua.LString("k" + strconv.Itoa(i)) },
 		} {
 			for i := 1; i <= 1000; i++ {
@@ -103,7 +84,6 @@ func TestSweepInsideAGoTraversalLosesNoEntry(t *testing.T) {
 			m.Run(L)
 		})
 		assert.Equal(t, want, got)
-		assert.Less(t, vm.FootprintOf(sparse).Keys, 100)
 	})
 }
 
@@ -112,13 +92,19 @@ func TestAbandonedCoroutineEnds(t *testing.T) {
 		var threads [2]*vm.Thread
 		for i := range threads {
 			threads[i] = vm.NewCoroutine(L, vm.Function("yield", vm.Yield))
-			_, err := vm.Resume(L, threads[i], 0)
-			assert.Nil(t, err)
+			assert.Nil(t, vm.CheckResume(L, threads[i], 0))
+			vm.Apply(L, vm.Function("resume", func(L *lua.LState) int {
+				return vm.Resume(L, threads[i], 0, func(L *lua.LState) int {
+					_, count, _ := vm.Resumed(L)
+					return count
+				})
+			}))
 		}
 		vm.SetString(globals, "held", threads[0])
 		task := &vm.Thread{}
 		task.InitRoot(m.rt, "owner")
 		task.Stack()
+		vm.ThreadOf(L).Stack()
 		m.Run(L)
 		assert.ElementsMatch(t, []*vm.Thread{vm.ThreadOf(L), threads[0], task}, m.rt.Threads())
 	})
@@ -169,7 +155,9 @@ func TestFigureCountsALongStringOnceAndNoView(t *testing.T) {
 		for range 10 {
 			vm.Append(globals, long)
 		}
-		vm.Append(globals, vm.NewView(vm.NewList([]lua.LValue{long + "y"})))
+		view := vm.NewList([]lua.LValue{long + "y"})
+		vm.Freeze(view)
+		vm.Append(globals, view)
 		assert.InEpsilon(t, 1<<20, Measure(m.rt), 0.01)
 	})
 }

@@ -68,7 +68,7 @@ type walk struct {
 	// waiting holds their values by key, until the key is marked. It keeps a chain of them linear.
 	waiting map[lua.LValue][]lua.LValue
 
-	untidy      []*lua.LTable // those that may be worth compacting
+	untidy      []*lua.LTable // those that may list a dead key
 	longStrings map[*byte]int
 	bytes       int64
 	values      int // references followed
@@ -185,13 +185,9 @@ func (w *walk) scanTable(t *lua.LTable) {
 			weakKeys, weakValues = strings.Contains(string(mode), "k"), strings.Contains(string(mode), "v")
 		}
 	}
-	storage, holes := vm.StorageOf(t), 0
+	storage := vm.StorageOf(t)
 	for _, item := range storage.Items {
-		if item == lua.LNil {
-			holes++
-		} else {
-			w.markUnless(weakValues, item)
-		}
+		w.markUnless(weakValues, item)
 	}
 	if len(storage.Named) > 0 {
 		for name, value := range storage.Named {
@@ -202,11 +198,14 @@ func (w *walk) scanTable(t *lua.LTable) {
 			w.markUnless(weakValues, value)
 		}
 	}
+	hasRemovedObject := false
 	if weakKeys && !weakValues {
 		w.ephemerons = append(w.ephemerons, t)
 	} else if len(storage.Hashed) > 0 {
 		for key, value := range storage.Hashed {
-			w.markUnless(weakKeys, key)
+			removed := value == lua.LNil
+			hasRemovedObject = hasRemovedObject || removed && isObject(key)
+			w.markUnless(weakKeys || removed, key)
 			w.markUnless(weakValues, value)
 		}
 	}
@@ -216,9 +215,7 @@ func (w *walk) scanTable(t *lua.LTable) {
 	if weakValues {
 		w.weakValues = append(w.weakValues, t)
 	}
-	footprint := vm.FootprintOf(t)
-	w.bytes += tableBytes(footprint)
-	if weakKeys || weakValues || isWasteful(footprint, holes) || storage.Hashed != nil && removedKeys(footprint) > 0 {
+	if w.bytes += tableBytes(storage); hasRemovedObject || weakValues && len(storage.Hashed) > 0 {
 		w.untidy = append(w.untidy, t)
 	}
 }

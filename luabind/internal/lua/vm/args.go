@@ -8,9 +8,9 @@ import (
 
 // Arg returns argument n, or LNil if there is none. It is quicker than L.Get.
 func Arg(L *lua.LState, n int) lua.LValue {
-	s := stateOf(L)
-	if at := s.currentFrame.LocalBase + n - 1; at < s.registers.top {
-		return s.registers.array[at]
+	rt := RuntimeOf(L)
+	if at := rt.window.LocalBase + n - 1; at < rt.stack.top {
+		return rt.stack.array[at]
 	}
 	return lua.LNil
 }
@@ -51,6 +51,9 @@ func CheckAny(L *lua.LState, n int) lua.LValue {
 
 // CheckInteger returns argument n as an exact integer.
 func CheckInteger(L *lua.LState, n int) int64 {
+	if i, ok := Arg(L, n).(Int); ok {
+		return int64(i)
+	}
 	i, ok := ToInteger(Arg(L, n))
 	if !ok {
 		CheckFloat(L, n)

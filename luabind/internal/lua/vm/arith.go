@@ -26,75 +26,76 @@ const (
 	BNot
 )
 
-// Event returns the name of the operator's metamethod.
-func (op Op) Event() string {
-	return [...]string{
-		"__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm", "__idiv",
-		"__band", "__bor", "__bxor", "__shl", "__shr", "__bnot",
-	}[op]
+var arithEvents = [...]string{
+	"__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm", "__idiv",
+	"__band", "__bor", "__bxor", "__shl", "__shr", "__bnot",
 }
 
-// Arith applies op as Lua 5.4 does, with exact integers, numeric strings and
-// metamethods. A unary operator gets its operand twice.
+// Event returns the name of the operator's metamethod.
+func (op Op) Event() string { return arithEvents[op] }
+
+// Arith applies op as Lua does, with metamethods. A unary operator gets its operand twice.
 func Arith(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
-	if result, ok := ArithNumbers(L, op, a, b); ok {
+	if result := RuntimeOf(L).arithNumbers(op, a, b); result != nil {
 		return result
 	}
-	x, numericA := ToNumber(a)
-	y, numericB := ToNumber(b)
-	for _, operand := range [2]lua.LValue{a, b} {
-		// The string metatable's own handlers lead back here.
-		if handler := Metafield(L, operand, op.Event()); handler != lua.LNil && handler != arithHandlers[op] {
-			return Apply(L, handler, a, b)
+	return Apply(L, arithHandler(L, op, a, b), a, b)
+}
+
+// arithNumbers returns Go's nil unless a and b are numbers that op accepts.
+func (rt *Runtime) arithNumbers(op Op, a, b lua.LValue) lua.LValue {
+	if i, j, ok := integers(a, b); ok && op != Div && op != Pow {
+		if j == 0 && (op == Mod || op == IDiv) {
+			return nil
 		}
+		return rt.integer(IntArith(op, i, j))
 	}
-	if numericA && numericB {
-		if result, ok := ArithNumbers(L, op, x, y); ok {
-			return result
-		}
-		slot := 0
-		if _, whole := ToInteger(x); whole {
-			slot = 1
-		}
-		operandFault(L, "number", slot, " has no integer representation")
+	x, isNumber := asFloat(a)
+	y, bothAre := asFloat(b)
+	if !isNumber || !bothAre {
+		return nil
 	}
-	action := "perform arithmetic on"
-	if op >= BAnd {
-		action = "perform bitwise operation on"
-	} else if a.Type() == lua.LTString || b.Type() == lua.LTString {
-		Raise(L, "attempt to %s a '%s' with a '%s'", op.Event()[2:], TypeName(a), TypeName(b))
+	if op < BAnd {
+		return rt.float(FloatArith(op, x, y))
 	}
-	if numericA {
-		operandError(L, action, b, 1)
+	i, isWhole := ToInteger(a)
+	if j, bothAre := ToInteger(b); isWhole && bothAre {
+		return rt.integer(IntArith(op, i, j))
 	}
-	operandError(L, action, a, 0)
 	return nil
 }
 
-// ArithNumbers applies op if a and b are numbers that it accepts.
-func ArithNumbers(L *lua.LState, op Op, a, b lua.LValue) (lua.LValue, bool) {
-	i, wholeA := AsInteger(a)
-	j, wholeB := AsInteger(b)
-	if !wholeA || !wholeB || op == Div || op == Pow {
-		if !IsNumber(a) || !IsNumber(b) {
-			return nil, false
-		}
-		if op < BAnd {
-			x, _ := ToFloat(a)
-			y, _ := ToFloat(b)
-			return Number(L, FloatArith(op, x, y)), true
-		}
-		i, wholeA = ToInteger(a)
-		if j, wholeB = ToInteger(b); !wholeA || !wholeB {
-			return nil, false
-		}
+func asFloat(v lua.LValue) (float64, bool) {
+	if i, ok := v.(Int); ok {
+		return float64(i), true
 	}
-	if j == 0 && op == IDiv {
+	x, ok := v.(lua.LNumber)
+	return float64(x), ok
+}
+
+// arithHandler returns the metamethod for operands that arithNumbers has refused, or raises.
+func arithHandler(L *lua.LState, op Op, a, b lua.LValue) lua.LValue {
+	numbers := IsNumber(a) && IsNumber(b)
+	if numbers && op == IDiv {
 		Raise(L, "attempt to divide by zero")
-	} else if j == 0 && op == Mod {
+	} else if numbers && op == Mod {
 		Raise(L, "attempt to perform 'n%%0'")
 	}
-	return BoxInteger(L, IntArith(op, i, j)), true
+	if handler := binaryHandler(L, op.Event(), a, b); !isNil(handler) {
+		return handler
+	}
+	culprit, slot := a, 0
+	if _, whole := ToInteger(a); IsNumber(a) && (whole || !numbers) {
+		culprit, slot = b, 1
+	}
+	switch {
+	case numbers:
+		operandFault(L, "number", slot, " has no integer representation")
+	case op >= BAnd:
+		operandError(L, "perform bitwise operation on", culprit, slot)
+	}
+	operandError(L, "perform arithmetic on", culprit, slot)
+	return nil
 }
 
 // IntArith applies any operator but Div and Pow. A divisor must not be zero.
@@ -118,26 +119,27 @@ func IntArith(op Op, i, j int64) int64 {
 		return i / j
 	case Unm:
 		return -i
+	case BNot:
+		return ^i
+	}
+	return bitwise(op, i, j)
+}
+
+func bitwise(op Op, i, j int64) int64 {
+	switch op {
 	case BAnd:
 		return i & j
 	case BOr:
 		return i | j
 	case BXor:
 		return i ^ j
-	case BNot:
-		return ^i
+	case Shr:
+		j = -j
 	}
-	if (op == Shl) == (j >= 0) {
-		return int64(uint64(i) << magnitude(j))
+	if j < 0 {
+		return int64(uint64(i) >> uint64(-j))
 	}
-	return int64(uint64(i) >> magnitude(j))
-}
-
-func magnitude(i int64) uint64 {
-	if i < 0 {
-		return -uint64(i)
-	}
-	return uint64(i)
+	return i << j
 }
 
 // FloatArith applies an operator that is not bitwise.
@@ -164,26 +166,3 @@ func FloatArith(op Op, x, y float64) float64 {
 	}
 	return -x
 }
-
-// arithHandlers are the metamethods through which the VM's own opcodes reach Arith.
-var arithHandlers [BNot + 1]lua.LValue
-
-// intMetatable is shared by all services, and hidden from Lua code.
-var intMetatable = NewTable(0, 0)
-
-func init() {
-	for op := Add; op <= BNot; op++ {
-		arithHandlers[op] = Operator(op.Event()[2:], func(L *lua.LState) int {
-			a, b := Arg(L, 1), Arg(L, 2)
-			if op == Unm || op == BNot {
-				b = a
-			}
-			L.Push(Arith(L, op, a, b))
-			return 1
-		})
-		SetString(intMetatable, op.Event(), arithHandlers[op])
-	}
-}
-
-// Function returns the Operator that applies op to its arguments: the string metatable's handler for op.
-func (op Op) Function() lua.LValue { return arithHandlers[op] }

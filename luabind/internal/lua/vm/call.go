@@ -1,186 +1,180 @@
 package vm
 
-import (
-	"fmt"
-
-	lua "github.com/yuin/gopher-lua"
-)
+import lua "github.com/yuin/gopher-lua"
 
 const (
 	// maxNesting bounds calls from Go into Lua on one thread, and so its Go stack. Lua's bound is 200.
 	maxNesting   = 1000
 	maxMetaChain = 2000
-	// maxHandlerTries bounds a message handler that keeps raising.
-	maxHandlerTries = 10
+	// pending is the result of a Go function that has left the rest of its work in its frame.
+	pending = -1
 )
 
-// An Error is a raised Lua value, and travels as a Go panic.
-type Error struct {
-	Value lua.LValue
-	// Fatal errors pass through pcall and resume, up to the root thread.
-	Fatal bool
+// begin pushes the frame for a call of the value at a place on the stack, with the arguments up to the top.
+func (s *stack) begin(at, results, want int, flags frameFlags) {
+	fn, ok := s.array[at].(*lua.LFunction)
+	if !ok {
+		fn = s.resolveCall(at)
+	}
+	base, extra := at+1, 0
+	if !fn.IsG {
+		base, extra = s.placeArguments(ProtoOf(fn.Proto), base)
+	}
+	f := s.pushFrame()
+	f.Fn, f.then, f.Pc, f.base, f.extra = fn, fn.GFunction, 0, base, int32(extra)
+	f.results, f.want, f.flags = int32(results), int16(want), flags
 }
 
-// NewError returns an error whose value is text, with no position added.
-func NewError(text string) *Error { return &Error{Value: lua.LString(text)} }
-
-func (e *Error) Error() string {
-	if text, ok := ToString(e.Value); ok {
-		return text
+// placeArguments makes room for a function's registers, and returns where they begin.
+// If it has extra arguments, those stay where they are and its parameters move above them.
+func (s *stack) placeArguments(p *Proto, first int) (base, extra int) {
+	fixed := int(p.NumParameters)
+	if base, extra = first, s.top-first-fixed; extra > 0 && p.IsVarArg != 0 {
+		base = s.top
 	}
-	return fmt.Sprintf("(error object is a %s value)", TypeName(e.Value))
+	s.mustHold(base + int(p.NumUsedRegisters))
+	switch {
+	case extra < 0:
+		fillNil(s.array[s.top : first+fixed])
+	case base != first:
+		for i := range fixed {
+			s.array[base+i], s.array[first+i] = s.array[first+i], lua.LNil
+		}
+		return base, extra
+	}
+	return base, 0
 }
 
-// Throw raises value as it is.
-func Throw(value lua.LValue) { panic(&Error{Value: value}) }
-
-// Raise raises a message that begins with the file and line of the calling Lua
-// code. It never returns; the result lets a Go function end with it.
-func Raise(L *lua.LState, format string, args ...any) int {
-	frame := stateOf(L).currentFrame
-	if frame != nil && frame.Fn.IsG && !frame.hidden() {
-		frame = frame.Parent
+// resolveCall puts __call handlers in front of a value until a function stands there.
+func (s *stack) resolveCall(at int) *lua.LFunction {
+	L := &s.rt.state
+	for range maxMetaChain {
+		handler := Metafield(L, s.array[at], "__call")
+		if isNil(handler) {
+			cannotCall(L, s.array[at])
+		}
+		s.push(nil)
+		copy(s.array[at+1:s.top], s.array[at:])
+		s.array[at] = handler
+		if fn, ok := handler.(*lua.LFunction); ok {
+			return fn
+		}
 	}
-	panic(NewError(frame.visible().Where() + fmt.Sprintf(format, args...)))
+	Raise(L, "'__call' chain too long; possible loop")
+	return nil
+}
+
+// tailCall gives f over to the Lua function at a place on the stack. A Go function gets a frame of its own.
+func (s *stack) tailCall(f *Frame, at int) {
+	fn, ok := s.array[at].(*lua.LFunction)
+	if !ok {
+		fn = s.resolveCall(at)
+	}
+	if fn.IsG {
+		s.begin(at, at, AllValues, 0)
+		return
+	}
+	s.closeUpvalues(f.base)
+	first := f.base
+	if f.extra > 0 && f.Fn.Proto.IsVarArg != 0 {
+		first -= int(f.extra) + int(f.Fn.Proto.NumParameters)
+	}
+	s.top = first + copy(s.array[first:], s.array[at+1:s.top])
+	base, extra := s.placeArguments(ProtoOf(fn.Proto), first)
+	f.Fn, f.Pc, f.base, f.extra, f.flags = fn, 0, base, int32(extra), f.flags&returnsToGo|tailCalled
+}
+
+// leave pops f, and gives its caller count results from a place on the stack.
+func (s *stack) leave(f *Frame, first, count int) {
+	to, want := int(f.results), int(f.want)
+	if want == AllValues {
+		want = count
+	}
+	results := s.array[to : to+want]
+	for i := range results {
+		if i < count {
+			results[i] = s.array[first+i]
+		} else {
+			results[i] = lua.LNil
+		}
+	}
+	s.frame, s.top = f.Parent, to+want
+}
+
+// callGo calls a Go function for the loop, and reports whether it has returned.
+func (s *stack) callGo(fn *lua.LFunction, base, count, want int) bool {
+	s.top = base + count
+	f := s.pushFrame()
+	f.Fn, f.base, f.results, f.want, f.flags = fn, base, int32(base-1), int16(want), 0
+	s.rt.window.LocalBase = base
+	count = fn.GFunction(&s.rt.state)
+	if count == pending {
+		return false
+	}
+	if s.rt.watched {
+		s.rt.reportReturn(f, s.top-count, count)
+	}
+	s.leave(f, s.top-count, count)
+	return true
+}
+
+// run goes on until floor is the top frame again, or the thread pauses.
+func (s *stack) run(floor *Frame) {
+	rt := s.rt
+	for f := s.frame; f != floor && !rt.paused; f = s.frame {
+		if !f.Fn.IsG {
+			rt.loop()
+			continue
+		}
+		if rt.window.LocalBase = f.base; rt.watched {
+			rt.reportCall(f)
+		}
+		if count := f.then(&rt.state); count != pending {
+			if rt.watched {
+				rt.reportReturn(f, s.top-count, count)
+			}
+			s.leave(f, s.top-count, count)
+		} else {
+			f.flags |= watched
+		}
+	}
 }
 
 // Call calls the function below the top nargs values, and leaves nresults
 // (or lua.MultRet) results in their place. The callee may yield.
 func Call(L *lua.LState, nargs, nresults int) {
-	s := stateOf(L)
-	if _, ok := s.registers.array[s.registers.top-nargs-1].(*lua.LFunction); !ok {
-		nargs = resolveCall(L, nargs)
-	}
-	if s.nesting++; s.nesting > maxNesting+s.frames.limit-maxFrames {
+	rt := RuntimeOf(L)
+	s, base := rt.stack, rt.window.LocalBase
+	at, floor := s.top-nargs-1, s.frame
+	if s.nesting++; s.nesting > maxNesting && (s.nesting > maxNesting+overflowRoom || !s.isHandlingError()) {
 		Raise(L, "C stack overflow")
 	}
-	L.Call(nargs, nresults)
-	s.nesting--
+	s.mustHold(at + nresults)
+	s.begin(at, at, nresults, returnsToGo)
+	s.execute(floor)
+	if s.nesting--; nresults != lua.MultRet {
+		s.top = at + nresults
+	}
+	rt.window.LocalBase = base
 }
 
-func resolveCall(L *lua.LState, nargs int) int {
-	at := L.GetTop() - nargs
-	for tries := 0; L.Get(at).Type() != lua.LTFunction; tries++ {
-		handler := Metafield(L, L.Get(at), "__call")
-		if handler == lua.LNil {
-			stateOf(L).cannotCall(L.Get(at))
-		} else if tries == maxMetaChain {
-			Raise(L, "'__call' chain too long; possible loop")
-		}
-		L.Insert(handler, at)
-		nargs++
-	}
-	return nargs
+// CallThen is Call as a Go function's last statement, which returns what this does. then takes
+// the function's place once the callee has returned, so no Go stack is held while the callee waits.
+func CallThen(L *lua.LState, nargs int, then lua.LGFunction) int {
+	s := stackOf(L)
+	at := s.top - nargs - 1
+	s.frame.then = then
+	s.frame.flags |= watched
+	s.begin(at, at, AllValues, returnsToGo)
+	return pending
 }
 
 // Apply calls fn with args and returns its first result.
 func Apply(L *lua.LState, fn lua.LValue, args ...lua.LValue) lua.LValue {
-	L.Push(fn)
-	Call(L, Return(L, args...), 1)
-	r := &stateOf(L).registers
-	r.top--
-	result := r.array[r.top]
-	r.array[r.top] = nil
-	return result
-}
-
-// A checkpoint is what a protected call restores after an error.
-type checkpoint struct {
-	base, closing, nesting int
-	frame                  *Frame
-}
-
-// PCall is Call in protected mode. After an error the function and its arguments
-// are gone. A handler that is not nil sees the stack before it unwinds, and its
-// result becomes the error's value.
-func PCall(L *lua.LState, nargs, nresults int, handler lua.LValue) *Error {
-	s := stateOf(L)
-	at := checkpoint{s.registers.top - nargs - 1, len(s.closing), s.nesting, s.currentFrame}
-	if err := s.try(nargs, nresults); err != nil {
-		if err.Fatal {
-			panic(err)
-		}
-		return s.recoverTo(at, err, handler)
-	}
-	return nil
-}
-
-// PCallPinned is PCall for code that may neither yield nor suspend, such as a finalizer.
-func PCallPinned(L *lua.LState, nargs, nresults int, handler lua.LValue) *Error {
-	t := stateOf(L).thread
-	t.pinned++
-	t.rt.pinned++
-	defer func() {
-		t.pinned--
-		t.rt.pinned--
-	}()
-	return PCall(L, nargs, nresults, handler)
-}
-
-func (s *state) try(nargs, nresults int) (err *Error) {
-	defer func() {
-		if raised := recover(); raised != nil {
-			err = s.caught(raised)
-		}
-	}()
-	Call(s.lua(), nargs, nresults)
-	return nil
-}
-
-// caught turns any panic into an Error, so that a fault in Go code costs one task, not the process.
-func (s *state) caught(raised any) *Error {
-	s.returnTo(s.currentFrame)
-	if err, ok := raised.(*Error); ok {
-		return err
-	}
-	return NewError(s.currentFrame.visible().Where() + describePanic(s, raised))
-}
-
-// recoverTo runs the handler, unwinds, and closes the variables that the error leaves behind.
-func (s *state) recoverTo(at checkpoint, err *Error, handler lua.LValue) *Error {
-	for {
-		if err != nil && handler != nil {
-			err = s.handle(err, handler)
-		}
-		s.unwind(at.base, at.frame)
-		s.nesting = at.nesting
-		failed := false
-		for !failed && len(s.closing) > at.closing {
-			cause := lua.LNil
-			if err != nil {
-				cause = err.Value
-			}
-			// One copy stays below the call, where the sweep sees it.
-			s.lua().Push(cause)
-			s.pushClose(cause)
-			if next := s.try(2, 0); next == nil {
-				s.lua().Pop(1)
-			} else if next.Fatal && !s.thread.closing {
-				panic(next)
-			} else {
-				err, failed = next, true
-			}
-		}
-		if !failed {
-			return err
-		}
-	}
-}
-
-func (s *state) handle(err *Error, handler lua.LValue) *Error {
-	limit, size := s.frames.limit, s.registers.maxSize
-	s.frames.limit, s.registers.maxSize = maxFrames+overflowRoom, MaxRegisters+overflowRoom*256
-	defer func() { s.frames.limit, s.registers.maxSize = limit, size }()
-	for range maxHandlerTries {
-		if !Reserve(s.lua(), 2) {
-			break
-		}
-		Return(s.lua(), handler, err.Value)
-		if err = s.try(1, 1); err == nil {
-			return &Error{Value: s.lua().Get(-1)}
-		} else if err.Fatal {
-			panic(err)
-		}
-	}
-	return NewError("error in error handling")
+	s := stackOf(L)
+	s.push(fn)
+	s.push(args...)
+	Call(L, len(args), 1)
+	s.top--
+	return s.array[s.top]
 }

@@ -3,17 +3,10 @@ package vm
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
-
-func canHaveEq(a, b lua.LValue) bool {
-	switch a.(type) {
-	case *lua.LTable, *lua.LUserData:
-		return a != b && TypeOf(a) == TypeOf(b) && a.Type() == b.Type()
-	}
-	return false
-}
 
 func binaryHandler(L *lua.LState, event string, a, b lua.LValue) lua.LValue {
 	if handler := Metafield(L, a, event); handler != lua.LNil {
@@ -22,13 +15,52 @@ func binaryHandler(L *lua.LState, event string, a, b lua.LValue) lua.LValue {
 	return Metafield(L, b, event)
 }
 
-// Equal returns a == b, with metamethods. Without them, Go's == on LValues is Lua's.
+// RawEqual is Lua's rawequal. Go's == differs: it holds an integer and a float apart.
+func RawEqual(a, b lua.LValue) bool {
+	equal, _ := quickEqual(a, b)
+	return equal
+}
+
+// quickEqual returns a == b, and whether no __eq could say otherwise.
+func quickEqual(a, b lua.LValue) (equal, known bool) {
+	switch x := a.(type) {
+	case lua.LString:
+		y, ok := b.(lua.LString)
+		return ok && x == y, true
+	case Int, lua.LNumber:
+		order, ok := comparePlain(a, b)
+		return ok && order == 0, true
+	case *lua.LTable:
+		y, ok := b.(*lua.LTable)
+		return x == y, !ok || x == y || isNil(x.Metatable) && isNil(y.Metatable)
+	case *lua.LUserData:
+		y, ok := b.(*lua.LUserData)
+		return x == y, !ok || x == y
+	}
+	return a == b, true
+}
+
+// Equal returns a == b, with metamethods.
 func Equal(L *lua.LState, a, b lua.LValue) bool {
-	if !canHaveEq(a, b) {
-		return a == b
+	if equal, known := quickEqual(a, b); known {
+		return equal
 	}
 	handler := binaryHandler(L, "__eq", a, b)
-	return handler != lua.LNil && lua.LVAsBool(Apply(L, handler, a, b))
+	return !isNil(handler) && !isFalse(Apply(L, handler, a, b))
+}
+
+func compareInFull(L *lua.LState, code Opcode, a, b lua.LValue) bool {
+	switch code {
+	case OpLess:
+		return Less(L, a, b)
+	case OpLessEqual:
+		return LessEqual(L, a, b)
+	case OpGreater:
+		return Less(L, b, a)
+	case OpGreaterEqual:
+		return LessEqual(L, b, a)
+	}
+	return Equal(L, a, b)
 }
 
 // Less returns a < b, with metamethods.
@@ -44,7 +76,7 @@ func LessEqual(L *lua.LState, a, b lua.LValue) bool {
 	if order, ok := comparePlain(a, b); ok {
 		return order <= 0
 	}
-	// As in Lua 5.3, __lt stands in for a missing __le.
+	// As in the standard build of Lua 5.4, __lt stands in for a missing __le.
 	if binaryHandler(L, "__le", a, b) == lua.LNil && binaryHandler(L, "__lt", b, a) != lua.LNil {
 		return !compareObjects(L, "__lt", b, a)
 	}
@@ -64,21 +96,31 @@ func compareObjects(L *lua.LState, event string, a, b lua.LValue) bool {
 	return false
 }
 
+// An ordering is -1, 0, 1 or unordered.
+type ordering int
+
 // unordered is positive, so that NaN is neither less nor equal.
-const unordered = 2
+const unordered ordering = 2
+
+func (o ordering) satisfies(code Opcode) bool {
+	switch code {
+	case OpLess:
+		return o < 0
+	case OpLessEqual:
+		return o <= 0
+	}
+	return o == 1 || o == 0 && code == OpGreaterEqual
+}
 
 // comparePlain orders two numbers or two strings.
-func comparePlain(a, b lua.LValue) (int, bool) {
+func comparePlain(a, b lua.LValue) (ordering, bool) {
 	switch x := a.(type) {
 	case lua.LNumber:
 		switch y := b.(type) {
 		case lua.LNumber:
-			if math.IsNaN(float64(x)) || math.IsNaN(float64(y)) {
-				return unordered, true
-			}
-			return cmp.Compare(x, y), true
+			return compareFloats(float64(x), float64(y)), true
 		case Int:
-			if order := compareWide(y, x); order != unordered {
+			if order := compareMixed(int64(y), float64(x)); order != unordered {
 				return -order, true
 			}
 			return unordered, true
@@ -86,35 +128,36 @@ func comparePlain(a, b lua.LValue) (int, bool) {
 	case Int:
 		switch y := b.(type) {
 		case Int:
-			return cmp.Compare(x, y), true
+			return ordering(cmp.Compare(x, y)), true
 		case lua.LNumber:
-			return compareWide(x, y), true
+			return compareMixed(int64(x), float64(y)), true
 		}
 	case lua.LString:
 		if y, ok := b.(lua.LString); ok {
-			return cmp.Compare(x, y), true
+			return ordering(strings.Compare(string(x), string(y))), true
 		}
 	}
 	return 0, false
 }
 
-func compareWide(i Int, f lua.LNumber) int {
+func compareFloats(x, y float64) ordering {
 	switch {
-	case math.IsNaN(float64(f)):
-		return unordered
-	case f >= 1<<63:
+	case x < y:
 		return -1
-	case f < -(1 << 63):
+	case x > y:
 		return 1
+	case x == y:
+		return 0
 	}
-	// A fraction is too small to tie with a wide integer.
-	return cmp.Compare(i, Int(f))
+	return unordered
 }
 
-func init() {
-	for event, compare := range map[string]func(*lua.LState, lua.LValue, lua.LValue) bool{"__lt": Less, "__le": LessEqual} {
-		SetString(intMetatable, event, Operator(event[2:], func(L *lua.LState) int {
-			return Return(L, lua.LBool(compare(L, Arg(L, 1), Arg(L, 2))))
-		}))
+// compareMixed is exact: rounding i keeps its order unless that ties, and then f is whole.
+func compareMixed(i int64, f float64) ordering {
+	if order := compareFloats(float64(i), f); order != 0 {
+		return order
+	} else if f >= math.MaxInt64 {
+		return -1
 	}
+	return ordering(cmp.Compare(i, int64(f)))
 }

@@ -10,18 +10,21 @@ import (
 
 type goFunction struct {
 	lua.LFunction
-	name     string
-	hidden   bool // left out of levels and tracebacks
-	shortcut Shortcut
-	step     Step
+	name   string
+	hidden bool // left out of levels and tracebacks
+	leaf   Leaf
 }
 
-// goFunctionTag stands in Env, which the VM never reads for a Go function.
-var goFunctionTag = &lua.LTable{}
+// A Leaf does the usual case of a small function without a frame. It returns the one result, or Nothing,
+// or Go's nil to have the function called after all. It may not push, raise, poll or run Lua code.
+type Leaf func(L *lua.LState, args []lua.LValue) lua.LValue
+
+// Nothing is what a Leaf returns for no result.
+var Nothing = &Light{}
 
 // Function wraps fn as a Lua value that every service may share.
 func Function(name string, fn lua.LGFunction) *lua.LFunction {
-	return &(&goFunction{LFunction: lua.LFunction{IsG: true, Env: goFunctionTag, GFunction: fn}, name: name}).LFunction
+	return &(&goFunction{LFunction: lua.LFunction{IsG: true, GFunction: fn}, name: name}).LFunction
 }
 
 // Closure wraps an fn that captures Lua values. Naming them in held keeps them from the sweep.
@@ -33,8 +36,7 @@ func Closure(name string, fn lua.LGFunction, held ...lua.LValue) *lua.LFunction 
 	return closure
 }
 
-// Operator wraps an fn that compiled code calls in place of an instruction. It
-// does not count as a stack level, and its errors name the caller's variables.
+// Operator wraps an fn that stands between the host and Lua code. It does not count as a stack level.
 func Operator(name string, fn lua.LGFunction) *lua.LFunction {
 	operator := Function(name, fn)
 	goFunctionOf(operator).hidden = true
@@ -43,8 +45,8 @@ func Operator(name string, fn lua.LGFunction) *lua.LFunction {
 
 // FunctionName returns the name that a Go function was given, or "".
 func FunctionName(fn *lua.LFunction) string {
-	if named := goFunctionOf(fn); named != nil {
-		return named.name
+	if fn.IsG {
+		return goFunctionOf(fn).name
 	}
 	return ""
 }
@@ -63,20 +65,18 @@ type Functions map[string]lua.LGFunction
 type Library struct {
 	Name      string // prefixes the functions' names in tracebacks
 	Functions Functions
-	// Shortcuts are for some of the functions.
-	Shortcuts map[string]Shortcut
+	// Leaves are for some of the functions.
+	Leaves    map[string]Leaf
 	Constants map[string]lua.LValue // never tables
-	// Spare is how many fields a service is expected to add.
-	Spare int
 
 	once    sync.Once
 	pattern *table
 }
 
-// New returns a fresh copy of the library's table.
+// New returns a table of the library, which shares its map with all others until it is written to.
 func (l *Library) New() *lua.LTable {
 	l.once.Do(func() {
-		fields := make(map[string]lua.LValue, len(l.Functions)+len(l.Constants)+l.Spare)
+		fields := make(map[string]lua.LValue, len(l.Functions)+len(l.Constants))
 		maps.Copy(fields, l.Constants)
 		prefix := l.Name
 		if prefix != "" {
@@ -84,11 +84,15 @@ func (l *Library) New() *lua.LTable {
 		}
 		for name, fn := range l.Functions {
 			wrapped := Function(prefix+name, fn)
-			goFunctionOf(wrapped).shortcut, fields[name] = l.Shortcuts[name], wrapped
+			goFunctionOf(wrapped).leaf, fields[name] = l.Leaves[name], wrapped
 		}
-		l.pattern = &table{strdict: fields, keys: NewShape(slices.Sorted(maps.Keys(fields))...).keys}
+		l.pattern = NewShape(slices.Sorted(maps.Keys(fields))...).pattern
+		for name, value := range fields {
+			l.pattern.setString(name, nil, value)
+		}
+		l.pattern.flags |= borrowed
 	})
-	return newUnindexed(maps.Clone(l.pattern.strdict), l.pattern.keys).lua()
+	return new(*l.pattern).lua()
 }
 
 // A Class describes a kind of userdata. Each service gets its own metatable.
@@ -102,7 +106,7 @@ type Class struct {
 }
 
 // Metatable returns the class's metatable in L's runtime.
-func (c *Class) Metatable(L *lua.LState) *lua.LTable { return c.MetatableIn(stateOf(L).rt) }
+func (c *Class) Metatable(L *lua.LState) *lua.LTable { return c.MetatableIn(RuntimeOf(L)) }
 
 // MetatableIn is Metatable for code that runs outside any thread.
 func (c *Class) MetatableIn(rt *Runtime) *lua.LTable {
@@ -125,7 +129,7 @@ func (c *Class) MetatableIn(rt *Runtime) *lua.LTable {
 func (c *Class) New(L *lua.LState, value any) *lua.LUserData {
 	object := &lua.LUserData{Value: value, Metatable: c.Metatable(L)}
 	if c.Metamethods["__gc"] != nil {
-		rt := stateOf(L).rt
+		rt := RuntimeOf(L)
 		rt.Finalizable = append(rt.Finalizable, object)
 	}
 	return object

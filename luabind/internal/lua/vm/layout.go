@@ -1,71 +1,49 @@
-// Package vm turns gopher-lua's instruction loop into a Lua 5.4 runtime: cheap
-// threads that yield anywhere, protected calls, 64-bit integers, sparse tables
-// and Lua's own error texts. It alone reaches gopher-lua's private fields.
-//
-// Go functions written against it follow five rules:
-//   - Tables go through this package (NewTable, Get, Set, RawLen, Next ...), never
-//     through LTable's methods, which miss long lists and shared tables.
-//   - Calls go through Call and PCall, errors through Raise and Throw. Of LState's
-//     methods, use only the stack ones: Get, GetTop, SetTop, Push, Pop, Insert,
-//     Remove and Replace.
-//   - A number is an LNumber or an Int, so values are read with ToInteger, ToFloat
-//     and the Check functions, and made with Integer.
-//   - The sweep sees only the Lua stack, upvalues and a Referrer's references. A
-//     value held across a callback or a yield must be in one of those.
-//   - Functions are shared by all services; tables never are, other than views.
 package vm
 
 import (
-	"context"
+	"fmt"
+	"reflect"
+	"runtime/debug"
+	"sync"
+	"unique"
 	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-// The types below mirror gopher-lua's private ones field for field.
-// layout_test.go fails when they drift apart.
+// This file and slots.go hold all that is unsafe. The types here mirror gopher-lua's
+// private fields, and CheckLibrary refuses a version in which they may differ.
 
-// A Frame is one call on a thread's stack.
-type Frame struct {
-	Idx        int
-	Fn         *lua.LFunction
-	Parent     *Frame
-	Pc         int // the next instruction; the running one is Pc-1
-	Base       int
-	LocalBase  int
-	ReturnBase int
-	NArgs      int
-	NRet       int
-	TailCall   int
-}
+const libraryPath, libraryVersion = "github.com/yuin/gopher-lua", "v1.1.2"
 
-type rawInterface struct{ methods, data unsafe.Pointer }
-
+// registry is the stack that LState's methods work on.
 type registry struct {
 	array   []lua.LValue
 	top     int
 	growBy  int
 	maxSize int
-	alloc   *allocator
-	handler rawInterface
+	_       *byte
+	_       any
 }
 
-type allocator struct {
-	size          int
-	fptrs         []float64
-	fheader       unsafe.Pointer
-	scratchValue  lua.LValue
-	scratchValueP *rawInterface
+// window is the call frame by which those methods find the first argument.
+type window struct {
+	_         int
+	_, _      *byte
+	_, _      int
+	LocalBase int
+	_         [4]int
 }
 
 type upvalue struct {
-	next   *upvalue
-	reg    *registry
-	index  int
-	value  lua.LValue
-	closed bool
+	next  *upvalue
+	reg   *registry // nil once it is closed
+	index int
+	value lua.LValue
+	_     bool
 }
 
+// A table is an LTable and eight bytes that Go's allocator would otherwise waste. table.go describes it.
 type table struct {
 	Metatable lua.LValue
 	array     []lua.LValue
@@ -73,114 +51,120 @@ type table struct {
 	strdict   map[string]lua.LValue
 	keys      []lua.LValue
 	k2i       map[lua.LValue]int
+
+	border  uint32 // the last result of #, where the next search begins
+	flags   tableFlags
+	room    uint8 // the maps hold 1<<room>>1 keys before the table is laid out anew
+	version uint8 // see fieldCache
 }
 
-type global struct {
-	MainThread    *lua.LState
-	CurrentThread *lua.LState
-	Registry      *lua.LTable
-	Global        *lua.LTable
-	builtinMts    map[int]lua.LValue
-	tempFiles     []unsafe.Pointer //nolint:unused // mirrors the layout
-	gccount       int32            //nolint:unused // mirrors the layout
+func stateField(name string) reflect.StructField {
+	field, _ := reflect.TypeFor[lua.LState]().FieldByName(name)
+	return field
 }
 
-type stateFields struct {
-	G            *global
-	Parent       *lua.LState
-	Env          *lua.LTable
-	Panic        func(*lua.LState)
-	Dead         bool
-	Options      lua.Options
-	stop         int32
-	reg          *registry
-	stack        frameStacker
-	alloc        *allocator
-	currentFrame *Frame
-	wrapped      bool
-	uvcache      *upvalue
-	hasErrorFunc bool
-	mainLoop     func(*lua.LState, *Frame)
-	ctx          context.Context
-	ctxCancelFn  context.CancelFunc
+var registryOffset, windowOffset = stateField("reg").Offset, stateField("currentFrame").Offset
+
+// CheckLibrary returns an error if the program was built with a gopher-lua that luanet has not been tested with.
+var CheckLibrary = sync.OnceValue(func() error {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		if err := checkVersion(info.Deps); err != nil {
+			return err
+		}
+	}
+	for ours, theirs := range map[reflect.Type]reflect.Type{
+		reflect.TypeFor[table]():    reflect.TypeFor[lua.LTable](),
+		reflect.TypeFor[upvalue]():  reflect.TypeFor[lua.Upvalue](),
+		reflect.TypeFor[registry](): stateField("reg").Type.Elem(),
+		reflect.TypeFor[window]():   stateField("currentFrame").Type.Elem(),
+	} {
+		if !mirrors(ours, theirs) {
+			return fmt.Errorf("%s differs from that of gopher-lua %s, which luanet needs unmodified", theirs, libraryVersion)
+		}
+	}
+	return nil
+})
+
+func checkVersion(modules []*debug.Module) error {
+	for _, module := range modules {
+		if module.Path == libraryPath && module.Version != libraryVersion {
+			return fmt.Errorf("this program was built with gopher-lua %s, but luanet is tested only with %s: require that in go.mod", module.Version, libraryVersion)
+		}
+	}
+	return nil
 }
 
-func tableOf(t *lua.LTable) *table { return (*table)(unsafe.Pointer(t)) }
-func (t *table) lua() *lua.LTable  { return (*lua.LTable)(unsafe.Pointer(t)) }
+func mirrors(ours, theirs reflect.Type) bool {
+	for field := range ours.Fields() {
+		if field.Name != "_" && field.Offset < theirs.Size() {
+			same, ok := theirs.FieldByName(field.Name)
+			if !ok || same.Offset != field.Offset || same.Type.Size() != field.Type.Size() {
+				return false
+			}
+		}
+	}
+	return ours.Size() >= theirs.Size()
+}
 
-func (u *upvalue) lua() *lua.Upvalue { return (*lua.Upvalue)(unsafe.Pointer(u)) }
+// point makes the state's own methods work on a stack.
+func (rt *Runtime) point(at *registry) {
+	*(**registry)(unsafe.Add(unsafe.Pointer(&rt.state), registryOffset)) = at
+}
 
-// lazyOf is for a table whose metatable is lazyMetatable.
-func lazyOf(t *lua.LTable) *lazyTable { return (*lazyTable)(unsafe.Pointer(t)) }
+func (rt *Runtime) openWindow() {
+	*(**window)(unsafe.Add(unsafe.Pointer(&rt.state), windowOffset)) = &rt.window
+}
 
-// liveOf is for a table whose metatable is liveMetatable.
-func liveOf(t *lua.LTable) *liveView { return (*liveView)(unsafe.Pointer(t)) }
-
-// stateOf relies on every LState having been made by newState.
-func stateOf(L *lua.LState) *state { return (*state)(unsafe.Pointer(L)) }
-func (s *state) lua() *lua.LState  { return (*lua.LState)(unsafe.Pointer(s)) }
+// RuntimeOf returns the runtime whose state L is.
+func RuntimeOf(L *lua.LState) *Runtime { return (*Runtime)(unsafe.Pointer(L)) }
 
 // ProtoOf returns the compiled form of a Lua function.
 func ProtoOf(p *lua.FunctionProto) *Proto { return (*Proto)(unsafe.Pointer(p)) }
 
-// stringConstants is the last field of a FunctionProto.
-func stringConstants(p *lua.FunctionProto) *[]string {
-	return (*[]string)(unsafe.Add(unsafe.Pointer(&p.DbgUpvalues), unsafe.Sizeof(p.DbgUpvalues)))
+func tableOf(t *lua.LTable) *table { return (*table)(unsafe.Pointer(t)) }
+func (t *table) lua() *lua.LTable  { return (*lua.LTable)(unsafe.Pointer(t)) }
+
+// special is for a table whose flags say that it was allocated as one.
+func (t *table) special() *specialTable { return (*specialTable)(unsafe.Pointer(t)) }
+
+func upvalueOf(u *lua.Upvalue) *upvalue { return (*upvalue)(unsafe.Pointer(u)) }
+func (u *upvalue) lua() *lua.Upvalue    { return (*lua.Upvalue)(unsafe.Pointer(u)) }
+
+// goFunctionOf is for a function whose IsG is set: Function has made all of those.
+func goFunctionOf(fn *lua.LFunction) *goFunction { return (*goFunction)(unsafe.Pointer(fn)) }
+
+// words are the two halves of an LValue.
+type words struct {
+	kind uintptr
+	data unsafe.Pointer
 }
 
-// goFunctionOf returns nil for a function that Function, Closure or operator did not make.
-func goFunctionOf(fn *lua.LFunction) *goFunction {
-	if fn.Env != goFunctionTag {
-		return nil
-	}
-	return (*goFunction)(unsafe.Pointer(fn))
+func wordsOf(v lua.LValue) words  { return *(*words)(unsafe.Pointer(&v)) }
+func (w words) value() lua.LValue { return *(*lua.LValue)(unsafe.Pointer(&w)) }
+
+var intKind, floatKind, stringKind = wordsOf(Int(0)).kind, wordsOf(lua.LNumber(0)).kind, wordsOf(lua.LString("")).kind
+
+// These make a value that points at the number or string, where a conversion would allocate a copy.
+func intAt(p *int64) lua.LValue     { return words{intKind, unsafe.Pointer(p)}.value() }
+func floatAt(p *int64) lua.LValue   { return words{floatKind, unsafe.Pointer(p)}.value() }
+func stringAt(p *string) lua.LValue { return words{stringKind, unsafe.Pointer(p)}.value() }
+
+// identical is true only for equal values or the same NaN, and for all equal ones that are objects or nil.
+func identical(a, b lua.LValue) bool { return wordsOf(a) == wordsOf(b) }
+
+// addressOf tells apart the tables and the interned names that a cache holds.
+func addressOf(t *table, name lua.LValue) uintptr {
+	return uintptr(unsafe.Pointer(t)) ^ uintptr(wordsOf(name).data)
 }
 
-// stock lends its private loop and overflow handler to the states that we build by hand.
-var stock = func() *stateFields {
-	lua.MaxArrayIndex = arrayLimit
-	lua.CompatVarArg = false
-	lua.MaxTableGetLoop = maxMetaChain
-	L := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 1, RegistrySize: 128})
-	L.SetContext(context.Background())
-	return (*stateFields)(unsafe.Pointer(L))
-}()
-
-func (s *state) wire() {
-	s.numbers.scratchValue = lua.LNumber(0)
-	s.numbers.scratchValueP = (*rawInterface)(unsafe.Pointer(&s.numbers.scratchValue))
-	s.registers.handler = rawInterface{stock.reg.handler.methods, unsafe.Pointer(s)}
-	s.mainLoop = stock.mainLoop
-}
-
-var smallNumbers = func() (numbers [1024]lua.LValue) {
-	for i := range numbers {
-		numbers[i] = lua.LNumber(i)
-	}
-	return numbers
-}()
-
-// Number boxes f as the VM does, a page of numbers at a time. Converting an
-// LNumber to an LValue directly allocates for each.
-func Number(L *lua.LState, f float64) lua.LValue {
-	if i := int(f); uint(i) < uint(len(smallNumbers)) && float64(i) == f && (i != 0 || 1/f > 0) {
-		return smallNumbers[i]
-	}
-	return boxFloat(L, f)
-}
-
-func boxFloat(L *lua.LState, f float64) lua.LValue {
-	a := &stateOf(L).numbers
-	if len(a.fptrs) == cap(a.fptrs) {
-		a.fptrs = make([]float64, 0, a.size)
-	}
-	a.fptrs = append(a.fptrs, f)
-	boxed := rawInterface{a.scratchValueP.methods, unsafe.Pointer(&a.fptrs[len(a.fptrs)-1])}
-	return *(*lua.LValue)(unsafe.Pointer(&boxed))
+// Intern returns the one copy of a string that all code shares, which is quick to compare as a key.
+func Intern(text string) lua.LValue {
+	handle := unique.Make(text) // a handle is a pointer to the string
+	return stringAt(*(**string)(unsafe.Pointer(&handle)))
 }
 
 // Bytes turns b into a string without copying. The caller must never change b again.
 func Bytes(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// StringID tells apart strings that do not share their bytes, for counting memory.
+// StringID tells apart strings that do not share their bytes.
 func StringID(s string) *byte { return unsafe.StringData(s) }

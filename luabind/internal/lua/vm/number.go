@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"strconv"
@@ -9,63 +10,81 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// WideLimit is where a float64 stops counting exactly.
-const WideLimit = 1 << 53
-
-// An Int is an integer of magnitude WideLimit or more. Smaller ones are always
-// LNumbers, and an LNumber of that magnitude is a float. The VM takes an Int for
-// userdata, which makes it compare by value and consult intMetatable.
+// An Int is a Lua integer. A lua.LNumber is always a float.
 type Int int64
 
 func (i Int) String() string       { return strconv.FormatInt(int64(i), 10) }
-func (i Int) Type() lua.LValueType { return lua.LTUserData }
+func (i Int) Type() lua.LValueType { return lua.LTNumber }
+
+// An LValue can only point at its number. Small integers are all there from the start, and
+// other numbers are written to pages. One number keeps its whole page alive, so pages are short.
+const leastSmall = -1024
+
+type numberPage [16]int64
+
+var smallIntegers [1<<16 - leastSmall]int64
+
+func init() {
+	for i := range smallIntegers {
+		smallIntegers[i] = int64(i + leastSmall)
+	}
+}
 
 // Integer returns the Lua value of i.
 func Integer(i int64) lua.LValue {
-	switch {
-	case uint64(i) < uint64(len(smallNumbers)):
-		return smallNumbers[i]
-	case -WideLimit < i && i < WideLimit:
-		return lua.LNumber(i)
+	if uint64(i-leastSmall) < uint64(len(smallIntegers)) {
+		return intAt(&smallIntegers[i-leastSmall])
 	}
 	return Int(i)
 }
 
-// PushInteger pushes i and returns 1. It is quicker than pushing Integer(i).
-func PushInteger(L *lua.LState, i int64) int {
-	L.Push(BoxInteger(L, i))
-	return 1
+// BoxInteger is Integer, without an allocation for each large number.
+func BoxInteger(L *lua.LState, i int64) lua.LValue { return RuntimeOf(L).integer(i) }
+
+// PushInteger pushes i and returns 1.
+func PushInteger(L *lua.LState, i int64) int { return Return(L, BoxInteger(L, i)) }
+
+// Float is lua.LNumber(f), without an allocation for each.
+func Float(L *lua.LState, f float64) lua.LValue { return RuntimeOf(L).float(f) }
+
+func (rt *Runtime) integer(i int64) lua.LValue {
+	if uint64(i-leastSmall) < uint64(len(smallIntegers)) {
+		return intAt(&smallIntegers[i-leastSmall])
+	}
+	if rt.unused == 0 {
+		rt.turnPage()
+	}
+	return intAt(rt.write(i))
 }
 
-// BoxInteger is Integer, without an allocation for each number.
-func BoxInteger(L *lua.LState, i int64) lua.LValue {
-	if uint64(i) < uint64(len(smallNumbers)) {
-		return smallNumbers[i]
+func (rt *Runtime) float(f float64) lua.LValue {
+	if rt.unused == 0 {
+		rt.turnPage()
 	}
-	return boxLargeInteger(L, i)
+	return floatAt(rt.write(int64(math.Float64bits(f))))
 }
 
-func boxLargeInteger(L *lua.LState, i int64) lua.LValue {
-	if -WideLimit < i && i < WideLimit {
-		return boxFloat(L, float64(i))
-	}
-	return Int(i)
+//go:noinline
+func (rt *Runtime) turnPage() { rt.page, rt.unused = new(numberPage), uint(len(numberPage{})) }
+
+func (rt *Runtime) write(bits int64) *int64 {
+	rt.unused--
+	place := &rt.page[rt.unused%uint(len(numberPage{}))]
+	*place = bits
+	return place
 }
 
 // AsInteger returns v if math.type calls it an integer.
 func AsInteger(v lua.LValue) (int64, bool) {
-	switch v := v.(type) {
-	case lua.LNumber:
-		if i := int64(v); lua.LNumber(i) == v && -WideLimit < i && i < WideLimit {
-			return i, true
-		}
-	case Int:
-		return int64(v), true
-	}
-	return 0, false
+	i, ok := v.(Int)
+	return int64(i), ok
 }
 
-// IsNumber reports whether v is a number, small or wide.
+func floatToInteger(f float64) (int64, bool) {
+	return int64(f), f >= -(1<<63) && f < 1<<63 && float64(int64(f)) == f
+}
+
+// IsNumber reports whether v is an integer or a float.
 func IsNumber(v lua.LValue) bool {
 	switch v.(type) {
 	case lua.LNumber, Int:
@@ -86,7 +105,7 @@ func ToNumber(v lua.LValue) (lua.LValue, bool) {
 func ToInteger(v lua.LValue) (int64, bool) {
 	switch v := v.(type) {
 	case lua.LNumber:
-		return int64(v), v >= -(1<<63) && v < 1<<63 && lua.LNumber(int64(v)) == v
+		return floatToInteger(float64(v))
 	case Int:
 		return int64(v), true
 	case lua.LString:
@@ -141,7 +160,7 @@ func AppendNumber(text []byte, number lua.LValue) []byte {
 	default:
 		start := len(text)
 		text = strconv.AppendFloat(text, f, 'g', 14, 64)
-		if !strings.ContainsAny(Bytes(text[start:]), ".e") {
+		if !bytes.ContainsAny(text[start:], ".e") {
 			text = append(text, ".0"...)
 		}
 		return text

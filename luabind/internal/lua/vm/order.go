@@ -1,6 +1,10 @@
 package vm
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+)
 
 // An Order stands for a function that only returns a < b or a.key < b.key, either
 // way round. Most sorts use one, and calling it costs several times what it does.
@@ -11,43 +15,33 @@ type Order struct {
 
 // OrderOf reports whether fn is such a function, and nothing is watching for its instructions.
 func OrderOf(L *lua.LState, fn *lua.LFunction) (order Order, ok bool) {
-	if fn.IsG || fn.Proto.NumParameters != 2 || len(stateOf(L).rt.steppers) > 0 {
+	if fn.IsG || fn.Proto.NumParameters != 2 || RuntimeOf(L).watched {
 		return order, false
 	}
-	code := fn.Proto.Code
-	if len(code) > 2 {
-		first, second := instruction(code[0]), instruction(code[1])
-		if from := first.b(); from <= 1 && readsField(first, from, 2) && readsField(second, 1-from, 3) && first.c() == second.c() {
-			return Order{fn.Proto.Constants[first.c()&^constantBit], from == 1}.comparing(code[2:], [2]int{2, 3})
-		}
+	code, operands := ProtoOf(fn.Proto).Code, [2]uint8{0, 1}
+	if len(code) > 2 && code[0].B <= 1 && readsField(code[0], code[0].B, 2) && readsField(code[1], 1-code[0].B, 3) && code[0].K == code[1].K {
+		order, operands, code = Order{code[0].K, code[0].B == 1}, [2]uint8{2, 3}, code[2:]
 	}
-	return order.comparing(code, [2]int{0, 1})
-}
-
-func readsField(inst instruction, from, to int) bool {
-	isRead := inst.op() == lua.OP_GETTABLE || inst.op() == lua.OP_GETTABLEKS
-	return isRead && inst.a() == to && inst.b() == from && inst.c()&constantBit != 0
-}
-
-// comparing accepts code that returns whether one of the registers is less than the other.
-func (o Order) comparing(code []uint32, registers [2]int) (Order, bool) {
 	if len(code) < 4 {
-		return o, false
+		return order, false
 	}
-	test, yes, no, exit := instruction(code[0]), instruction(code[1]), instruction(code[2]), instruction(code[3])
-	operands := [2]int{test.b(), test.c()}
-	if operands != registers {
-		o.reversed, operands = !o.reversed, [2]int{test.c(), test.b()}
+	test, no, yes, exit := code[0], code[1], code[2], code[3]
+	if test.Code == OpGreater {
+		test.Code, test.A, test.B = OpLess, test.B, test.A
 	}
-	is := func(inst instruction, op, b, c int) bool {
-		return inst.op() == op && inst.a() == exit.a() && inst.b() == b && inst.c() == c
+	if [2]uint8{test.A, test.B} != operands {
+		order.reversed, test.A, test.B = !order.reversed, test.B, test.A
 	}
-	return o, test.op() == lua.OP_LT && test.a() == 1 && operands == registers &&
-		is(yes, lua.OP_LOADBOOL, 1, 1) && is(no, lua.OP_LOADBOOL, 0, 0) && is(exit, lua.OP_RETURN, 2, 0)
+	return order, test.Code == OpLess && test.K == nil && test.C == 1 && [2]uint8{test.A, test.B} == operands &&
+		no.Code == OpFalseSkip && yes.Code == OpConstant && exit == Instruction{Code: OpReturn, A: yes.A, N: 1}
+}
+
+func readsField(in Instruction, from, to uint8) bool {
+	return (in.Code == OpGetField || in.Code == OpGetIndex) && in.A == to && in.B == from && in.K != nil
 }
 
 // Keys returns the number that the function would compare for each item, negated if it compares
-// them the other way round. It returns nil unless all are small numbers.
+// them the other way round. It returns nil unless a float holds each exactly.
 func (o Order) Keys(L *lua.LState, items []lua.LValue) []float64 {
 	keys := make([]float64, len(items))
 	for i, item := range items {
@@ -58,11 +52,11 @@ func (o Order) Keys(L *lua.LState, items []lua.LValue) []float64 {
 			}
 			item = Get(t, o.key)
 		}
-		number, ok := item.(lua.LNumber)
-		if !ok {
+		number, ok := asFloat(item)
+		if !ok || math.Abs(number) >= 1<<53 {
 			return nil
 		}
-		if keys[i] = float64(number); o.reversed {
+		if keys[i] = number; o.reversed {
 			keys[i] = -keys[i]
 		}
 		PollAt(L, i)
@@ -83,11 +77,6 @@ func (o Order) Less(a, b lua.LValue) (less, known bool) {
 	}
 	if o.reversed {
 		a, b = b, a
-	}
-	if x, ok := a.(lua.LNumber); ok {
-		if y, ok := b.(lua.LNumber); ok {
-			return x < y, true
-		}
 	}
 	order, known := comparePlain(a, b)
 	return order < 0, known

@@ -1,38 +1,16 @@
 package vm
 
-import "iter"
-
-// A pool keeps enough for a burst of short waits; a longer one pays about 3 µs a thread.
+// A pool keeps enough for a burst of short waits.
 const (
-	pooledPerKind      = 256
-	maxPooledRegisters = 512
-	maxPooledFrames    = 96
+	pooledStacks, pooledCarriers = 1024, 256
+	maxPooledRegisters           = 256
 )
 
 // A Pool recycles the stacks and goroutines of finished threads, so that an idle
 // service holds neither. One goroutine at a time may use it.
 type Pool struct {
-	states   []*state
+	stacks   []*stack
 	carriers []*carrier
-}
-
-// A carrier is a goroutine that runs one thread after another.
-type carrier struct {
-	thread *Thread
-	enter  func() (struct{}, bool)
-	leave  func(struct{}) bool
-	stop   func()
-}
-
-func newCarrier() *carrier {
-	c := &carrier{}
-	c.enter, c.stop = iter.Pull(func(leave func(struct{}) bool) {
-		c.leave = leave
-		for more := true; more; more = leave(struct{}{}) {
-			c.thread.main()
-		}
-	})
-	return c
 }
 
 func take[T any](free *[]*T, create func() *T) *T {
@@ -45,19 +23,15 @@ func take[T any](free *[]*T, create func() *T) *T {
 	return item
 }
 
-func (p *Pool) putState(s *state) {
-	s.reset()
-	if len(p.states) < pooledPerKind && len(s.registers.array) <= maxPooledRegisters && len(s.frames.frames) <= maxPooledFrames {
-		p.states = append(p.states, s)
-	} else {
-		// A closed upvalue still points at the registry, and so at all of this.
-		s.registers.array, s.frames.frames = nil, nil
+func (p *Pool) putStack(s *stack) {
+	if s.closeUpvalues(0); len(p.stacks) < pooledStacks && len(s.array) <= maxPooledRegisters {
+		s.reset()
+		p.stacks = append(p.stacks, s)
 	}
 }
 
 func (p *Pool) putCarrier(c *carrier) {
-	c.thread = nil
-	if len(p.carriers) < pooledPerKind {
+	if c.rt = nil; len(p.carriers) < pooledCarriers {
 		p.carriers = append(p.carriers, c)
 	} else {
 		c.stop()

@@ -4,35 +4,18 @@ import lua "github.com/yuin/gopher-lua"
 
 // A Prober is the Origin of a function that was compiled with probes.
 type Prober interface {
-	// Probe is called with the arguments of OpProbe on the stack. It may not yield.
-	Probe(L *lua.LState, caller *Frame)
+	// Probe is called by OpProbe. It may neither push nor run Lua code.
+	Probe(L *lua.LState, caller *Frame, number int, values []lua.LValue)
 }
 
-// OpProbe(...) reports to its caller's Prober. A function that has been through string.dump has none.
-var OpProbe = Operator("probe", func(L *lua.LState) int {
-	caller := CurrentFrame(L).Parent
-	if prober, ok := ProtoOf(caller.Fn.Proto).Origin.(Prober); ok {
-		prober.Probe(L, caller)
-	}
-	return 0
-})
-
-// Capture returns the upvalue for a register of one of L's frames, as a closure would get it.
+// CaptureRegister returns the upvalue for a register of one of L's frames, as a closure would get it.
 // The compiler must know that the local is captured, or it will not close it.
-func Capture(L *lua.LState, frame *Frame, register int) *lua.Upvalue {
-	s, index := stateOf(L), frame.LocalBase+register
-	link := &s.uvcache
-	for *link != nil && (*link).index < index {
-		link = &(*link).next
-	}
-	if *link == nil || (*link).index > index {
-		*link = &upvalue{next: *link, reg: &s.registers, index: index}
-	}
-	return (*link).lua()
+func CaptureRegister(L *lua.LState, frame *Frame, register int) *lua.Upvalue {
+	return stackOf(L).capture(frame.base + register)
 }
 
 // An Anchor ties a Go value to a Lua function, and to every closure that descends from it, at no
-// cost to those: it stands in Env, which the VM hands down and compiled code never reads.
+// cost to those: it stands in Env, which the loop hands down and never reads.
 type Anchor struct {
 	env    lua.LTable
 	handle lua.LUserData
@@ -65,7 +48,3 @@ type WeakReferrer interface {
 	// DropDead is called at the end of each sweep.
 	DropDead(isDead func(lua.LValue) bool)
 }
-
-// AroundWaits has leave called whenever the running thread is about to wait, and what leave returns
-// when the thread goes on. Neither may run Lua code. A nil leave ends this.
-func AroundWaits(L *lua.LState, leave func() (resume func())) { stateOf(L).thread.leave = leave }

@@ -2,22 +2,36 @@ package vm
 
 import (
 	"sort"
+	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/syntax"
 )
 
-// A Proto is a compiled function, shared by all services and never changed after
-// Seal. Every FunctionProto that the VM runs must be the embedded field of one.
-// Its SourceName is ShortSource(Source), and DbgSourcePositions has a line per instruction.
+// A Proto is a compiled function, shared by all services and never changed. Of gopher-lua's
+// FunctionProto it uses the counts, the names and the first and last line; SourceName is ShortSource(Source).
 type Proto struct {
 	lua.FunctionProto
+	Code     []Instruction
+	Children []*Proto
+	Captures []Capture // one for each upvalue
+
+	Lines    []int32    // of each instruction, or -1
 	Source   string     // the chunk name, as given to load
 	Locals   []LocalVar // in order of declaration
 	Operands []Operand  // sorted by Pc
 	// Origin is the compiler's, for tools that map a function back to its source.
 	Origin any
+
+	stepsOnce sync.Once
+	stepCode  []Instruction
+}
+
+// A Capture says where a new closure finds an upvalue: in a register of the enclosing function, or among its upvalues.
+type Capture struct {
+	IsLocal bool
+	Index   uint8
 }
 
 // A LocalVar is live in its register for StartPc <= pc < EndPc.
@@ -29,7 +43,7 @@ type LocalVar struct {
 
 // An Operand names a value that an instruction works on, for error messages.
 // Slot 0 is the value indexed, called or negated, or the left operand; slot 1 is
-// the right one. In the call of an Operator, slot i is argument i+1.
+// the right one. In a concatenation, slot i is part i+1.
 type Operand struct {
 	Pc   int32
 	Slot uint8
@@ -51,18 +65,6 @@ const (
 
 func (k NameKind) String() string {
 	return [...]string{"local", "global", "upvalue", "field", "method", "constant"}[k]
-}
-
-// Seal derives the VM's private tables, once Constants is complete.
-func (p *Proto) Seal() {
-	// Only those that fit in an operand are read this way.
-	texts := make([]string, min(len(p.Constants), constantBit))
-	for i, constant := range p.Constants[:len(texts)] {
-		if text, ok := constant.(lua.LString); ok {
-			texts[i] = string(text)
-		}
-	}
-	*stringConstants(&p.FunctionProto) = texts
 }
 
 // Instantiate returns a function of p whose first upvalue, if it has any, is env.
@@ -87,23 +89,3 @@ func (p *Proto) operand(pc, slot int) (Operand, bool) {
 // ShortSource gives the form of a chunk name that messages show. Unlike Lua, it
 // keeps a long file name whole, so that editors can follow it.
 func ShortSource(chunkName string) string { return syntax.ShortName(chunkName) }
-
-type instruction uint32
-
-const constantBit = 1 << 8
-
-func (i instruction) op() int   { return int(i >> 26) }
-func (i instruction) a() int    { return int(i>>18) & 0xff }
-func (i instruction) b() int    { return int(i) & 0x1ff }
-func (i instruction) c() int    { return int(i>>9) & 0x1ff }
-func (i instruction) jump() int { return int(i&0x3ffff) - 0x1ffff }
-
-// operand reads a register or a constant of the running Lua function.
-func (s *state) operand(index int) lua.LValue { return s.operandOf(s.currentFrame, index) }
-
-func (s *state) operandOf(frame *Frame, index int) lua.LValue {
-	if index&constantBit != 0 {
-		return frame.Fn.Proto.Constants[index&^constantBit]
-	}
-	return s.registers.array[frame.LocalBase+index]
-}

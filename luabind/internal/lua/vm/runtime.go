@@ -3,16 +3,18 @@ package vm
 import (
 	"context"
 	"io"
-	"reflect"
 	"slices"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-// PollInterval is the instructions between two calls of Host.Poll: about 10 µs.
+// PollInterval is the calls and backward jumps between two calls of Host.Poll: some microseconds.
 // It bounds how long an interrupt or a woken service waits.
-const PollInterval = 400
+const PollInterval = 256
+
+// busyPolls earn a service its fieldCache.
+const busyPolls = 64
 
 // A Host is what a runtime runs inside.
 type Host interface {
@@ -33,11 +35,18 @@ type Referrer interface {
 // A Runtime is one Lua universe: globals, metatables and threads. One goroutine
 // at a time may use it.
 type Runtime struct {
-	fuel      int // instructions until the next tick
-	untilPoll int // used instead of fuel while stepping
-	steppers  []*func(*lua.LState)
-	// amendsOperators is set once a metatable needs more than the VM does. See amendOperator.
-	amendsOperators bool
+	state  lua.LState // first, so that RuntimeOf finds the rest
+	window window
+
+	// What the loop needs.
+	stack   *stack // of the running thread
+	fuel    int
+	page    *numberPage
+	unused  uint // numbers of the page
+	fields  *fieldCache
+	cursor  int // where Next last stood in a table's keys
+	watched bool
+	paused  bool // the running thread has stopped, and its frames are to be left as they are
 
 	Host Host
 	// Pool lends stacks and goroutines. The host may swap it while no thread runs.
@@ -45,14 +54,22 @@ type Runtime struct {
 	Globals *lua.LTable
 	// Finalizable lists the objects given a metatable with __gc, oldest first, perhaps twice.
 	Finalizable []lua.LValue
-	// Instructions and Charged (bytes that library calls allocated) only rise. They pace the sweep.
+	// Instructions (fuel that was burnt) and Charged (bytes that were allocated) only rise. They pace the sweep.
 	Instructions, Charged int64
 
-	shared  global
-	current *Thread
-	threads []*Thread // those that hold a stack
-	pinned  int       // calls in progress that may not suspend
-	locals  []local
+	registry *lua.LTable
+	// These metatables are shared by all values of a type.
+	stringMetatable *lua.LTable
+	typeMetatables  *[lua.LTChannel + 1]*lua.LTable
+
+	watchers []*Watcher
+	transfer transfer
+
+	current, following *Thread
+	carrier            *carrier  // the one that is running
+	threads            []*Thread // those that hold a stack
+	pinned             int       // calls in progress that may not suspend
+	locals             []local
 }
 
 type local struct{ key, value any }
@@ -64,13 +81,9 @@ func NewRuntime(host Host, pool *Pool) *Runtime {
 		host = standalone{}
 	}
 	rt := &Runtime{Host: host, Pool: pool, fuel: PollInterval}
-	rt.shared.MainThread = placeholderThread
-	rt.shared.builtinMts = map[int]lua.LValue{int(lua.LTUserData): intMetatable}
+	rt.openWindow()
 	return rt
 }
-
-// placeholderThread fills MainThread, which the VM only compares with nil.
-var placeholderThread = &lua.LState{}
 
 type standalone struct{}
 
@@ -78,15 +91,12 @@ func (standalone) Poll(*lua.LState)                                {}
 func (standalone) Block(_ *lua.LState, work func(context.Context)) { work(context.Background()) }
 func (standalone) Now() time.Time                                  { return time.Now() }
 
-// RuntimeOf returns the runtime that L runs in.
-func RuntimeOf(L *lua.LState) *Runtime { return stateOf(L).rt }
-
 // Registry returns the table behind debug.getregistry.
 func (rt *Runtime) Registry() *lua.LTable {
-	if rt.shared.Registry == nil {
-		rt.shared.Registry = NewTable(0, 0)
+	if rt.registry == nil {
+		rt.registry = NewTable(0, 0)
 	}
-	return rt.shared.Registry
+	return rt.registry
 }
 
 // Current returns the running thread, or nil.
@@ -97,14 +107,13 @@ func (rt *Runtime) Threads() []*Thread { return slices.Clone(rt.threads) }
 
 // References visits the roots of the runtime.
 func (rt *Runtime) References(visit func(lua.LValue)) {
-	for _, t := range []*lua.LTable{rt.Globals, rt.shared.Registry} {
+	tables := []*lua.LTable{rt.Globals, rt.registry, rt.stringMetatable}
+	if rt.typeMetatables != nil {
+		tables = append(tables, rt.typeMetatables[:]...)
+	}
+	for _, t := range tables {
 		if t != nil {
 			visit(t)
-		}
-	}
-	for kind := range lua.LTChannel + 1 {
-		if mt, ok := rt.shared.builtinMts[int(kind)]; ok && kind != lua.LTUserData {
-			visit(mt)
 		}
 	}
 	for _, t := range rt.threads {
@@ -129,12 +138,13 @@ func (rt *Runtime) References(visit func(lua.LValue)) {
 // Local returns the runtime's own *T, zero at first: the place for a module's state.
 // If *T is a Referrer the sweep asks it, and if it is an io.Closer the runtime closes it.
 func Local[T any](rt *Runtime) *T {
-	key := reflect.TypeFor[T]()
-	value, ok := rt.local(key).(*T)
-	if !ok {
-		value = new(T)
-		rt.locals = append(rt.locals, local{key, value})
+	for i := range rt.locals {
+		if value, ok := rt.locals[i].value.(*T); ok {
+			return value
+		}
 	}
+	value := new(T)
+	rt.locals = append(rt.locals, local{value: value})
 	return value
 }
 
@@ -160,19 +170,35 @@ func (rt *Runtime) Close() {
 	rt.locals = nil
 }
 
+// poll is for the loop, when its fuel has run out. The top must be above the registers in use.
+func (rt *Runtime) poll() {
+	rt.fuel = PollInterval
+	if rt.Instructions += PollInterval; rt.fields == nil && rt.Instructions >= busyPolls*PollInterval {
+		rt.fields = &fieldCache{}
+	}
+	rt.Host.Poll(&rt.state)
+}
+
+// DropCaches makes the runtime let go of the values that it holds only for speed.
+func (rt *Runtime) DropCaches() {
+	if rt.fields != nil {
+		*rt.fields = fieldCache{}
+	}
+}
+
 // Poll lets the host interrupt a library call. Call it every few thousand steps of a long loop.
-func Poll(L *lua.LState) { stateOf(L).rt.Host.Poll(L) }
+func Poll(L *lua.LState) { RuntimeOf(L).Host.Poll(L) }
 
 // Charge records that a library call allocated about that many bytes.
 func Charge(L *lua.LState, bytes int) {
-	rt := stateOf(L).rt
+	rt := RuntimeOf(L)
 	rt.Charged += int64(bytes)
 	if bytes > 64<<10 {
-		rt.fuel, rt.untilPoll = 0, 0
+		rt.fuel = 0
 	}
 }
 
 // Blocking runs work that may wait for long, such as a pipe or a child process.
 // The service stays busy, but others go on. If the handler is interrupted, the
 // context ends and Blocking raises without waiting, so work must not touch Lua values.
-func Blocking(L *lua.LState, work func(context.Context)) { stateOf(L).rt.Host.Block(L, work) }
+func Blocking(L *lua.LState, work func(context.Context)) { RuntimeOf(L).Host.Block(L, work) }

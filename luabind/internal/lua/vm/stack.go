@@ -1,176 +1,146 @@
 package vm
 
-import (
-	"fmt"
-	"strings"
+import lua "github.com/yuin/gopher-lua"
 
-	lua "github.com/yuin/gopher-lua"
+const (
+	maxFrames = 200_000
+	// MaxRegisters bounds one thread's stack, and so the values in one call.
+	MaxRegisters = 1_000_000
+	// overflowRoom is the frames lent to a message handler after a stack overflow.
+	overflowRoom = 200
+	// initialRegisters are enough for a handler that calls a function that waits.
+	initialRegisters = 24
 )
 
-// A long traceback keeps this many levels from each end.
-const tracebackHead, tracebackTail = 10, 11
+// A stack is the registers and frames of a thread that has started. Its top is
+// kept only while a Go function runs, and after an instruction that leaves all its values.
+type stack struct {
+	registry
+	frame, bottom *Frame
+	open          *upvalue // the highest first
+	closing       []int    // where the live <close> variables are
+	nesting       int      // calls in progress from Go into Lua
 
-// CurrentFrame returns the running call, even that of an Operator.
-func CurrentFrame(L *lua.LState) *Frame { return stateOf(L).currentFrame }
-
-// Frame returns the call at a level of t's stack, where 0 is the newest, or nil.
-func (t *Thread) Frame(level int) *Frame {
-	if t.state == nil || level < 0 {
-		return nil
-	}
-	frame := t.state.currentFrame.visible()
-	for ; frame != nil && level > 0; level-- {
-		frame = frame.Caller()
-	}
-	return frame
+	rt     *Runtime
+	thread *Thread
 }
 
-// Caller returns the next older level, or nil.
-func (f *Frame) Caller() *Frame { return f.Parent.visible() }
-
-func (f *Frame) hidden() bool {
-	fn := goFunctionOf(f.Fn)
-	return fn != nil && fn.hidden
+// A Frame is one call on a thread's stack. Frames form a list that is used again by later calls.
+type Frame struct {
+	Fn           *lua.LFunction
+	Parent, next *Frame
+	// then is what a Go function does when its frame is next on top.
+	then    lua.LGFunction
+	Pc      int // the next instruction; the running one is Pc-1
+	base    int
+	results int32 // where they go
+	extra   int32 // arguments for ...
+	depth   int32
+	want    int16
+	flags   frameFlags
 }
 
-func (f *Frame) isGo() bool { return f == nil || f.Fn.IsG }
+type frameFlags uint16
 
-func (f *Frame) visible() *Frame {
-	for f != nil && f.hidden() {
-		f = f.Parent
-	}
-	return f
+const (
+	returnsToGo frameFlags = 1 << iota // the loop ends when this frame does
+	tailCalled
+	protects // it is a pcall
+	handles  // and has a message handler in its first register
+	watched  // its call has been reported
+)
+
+// Depth counts the frames below f.
+func (f *Frame) Depth() int { return int(f.depth) }
+
+// IsTailCall reports whether the function took the place of its caller.
+func (f *Frame) IsTailCall() bool { return f.flags&tailCalled != 0 }
+
+// WantsResults reports whether the caller of the running Go function uses what it returns.
+func WantsResults(L *lua.LState) bool { return CurrentFrame(L).want != 0 }
+
+func newStack() *stack {
+	return &stack{registry: registry{array: make([]lua.LValue, initialRegisters), growBy: initialRegisters, maxSize: MaxRegisters}}
 }
 
-// Line returns the line that is running, or -1 in a Go function.
-func (f *Frame) Line() int {
-	if f.Fn.IsG {
-		return -1
+// reset drops all references, so that a pooled stack keeps no service alive.
+func (s *stack) reset() {
+	clear(s.array)
+	for f := s.bottom; f != nil && f.Fn != nil; f = f.next {
+		f.Fn, f.then = nil, nil
 	}
-	return f.Fn.Proto.DbgSourcePositions[max(f.Pc-1, 0)]
+	s.frame, s.top, s.closing, s.nesting, s.rt, s.thread = nil, 0, nil, 0, nil, nil
 }
 
-// Where returns "file:line: " for a Lua function, and "" for a Go function or no frame.
-func (f *Frame) Where() string {
-	if f == nil || f.Fn.IsG {
-		return ""
+// cover puts the top above a Lua frame's registers, so that Go code can push.
+func (s *stack) cover(f *Frame) { s.top = f.base + int(f.Fn.Proto.NumUsedRegisters) }
+
+// hold makes the stack at least that long, or reports that it may not be.
+func (s *stack) hold(size int) bool {
+	if size > s.maxSize {
+		return false
 	}
-	return fmt.Sprintf("%s:%d: ", f.Fn.Proto.SourceName, f.Line())
+	if size > len(s.array) {
+		grown := make([]lua.LValue, min(max(size, len(s.array)+len(s.array)/2), s.maxSize))
+		copy(grown, s.array)
+		s.array, s.growBy = grown, len(grown)
+	}
+	return true
 }
 
-var eventOfOpcode = map[int]string{
-	lua.OP_GETTABLE: "index", lua.OP_GETTABLEKS: "index", lua.OP_SELF: "index",
-	lua.OP_SETTABLE: "newindex", lua.OP_SETTABLEKS: "newindex",
-	lua.OP_ADD: "add", lua.OP_SUB: "sub", lua.OP_MUL: "mul", lua.OP_DIV: "div", lua.OP_MOD: "mod", lua.OP_POW: "pow",
-	lua.OP_UNM: "unm", lua.OP_LEN: "len", lua.OP_EQ: "eq", lua.OP_LT: "lt", lua.OP_LE: "le",
+func (s *stack) mustHold(size int) {
+	if size > len(s.array) && !s.hold(size) {
+		s.overflow()
+	}
 }
 
-// Name returns how the caller named the function, as debug.getinfo's namewhat and name.
-func (f *Frame) Name() (kind, name string) {
-	caller := f.Parent
-	if caller == nil || f.TailCall > 0 {
-		return "", ""
+func (s *stack) overflow() {
+	if s.isHandlingError() {
+		panic(&Error{Value: lua.LString(handlingFailedText), handled: true})
 	}
-	if caller.hidden() && caller.Parent != nil {
-		return "metamethod", FunctionName(caller.Fn)
-	}
-	if caller.Fn.IsG || caller.Pc == 0 {
-		return "", ""
-	}
-	inst := instruction(caller.Fn.Proto.Code[caller.Pc-1])
-	if inst.op() >= firstFormulaOpcode {
-		return "metamethod", formulaEvent(inst)
-	}
-	switch op := inst.op(); op {
-	case lua.OP_CALL, lua.OP_TAILCALL:
-		if operand, ok := ProtoOf(caller.Fn.Proto).operand(caller.Pc-1, 0); ok {
-			return operand.Kind.String(), operand.Name
-		}
-	case lua.OP_TFORLOOP:
-		return "for iterator", "for iterator"
-	default:
-		if event, ok := eventOfOpcode[op]; ok {
-			return "metamethod", event
-		}
-	}
-	return "", ""
+	Raise(&s.rt.state, "stack overflow")
 }
 
-func (f *Frame) describe() string {
-	kind, name := f.Name()
-	switch {
-	case FunctionName(f.Fn) != "":
-		return fmt.Sprintf("function '%s'", FunctionName(f.Fn))
-	case kind == "global":
-		return fmt.Sprintf("function '%s'", name)
-	case kind != "":
-		return fmt.Sprintf("%s '%s'", kind, name)
-	case f.Fn.IsG:
-		return "?"
-	case f.Fn.Proto.LineDefined == 0:
-		return "main chunk"
+func (s *stack) push(values ...lua.LValue) {
+	s.mustHold(s.top + len(values))
+	for _, value := range values {
+		s.array[s.top] = value
+		s.top++
 	}
-	return fmt.Sprintf("function <%s:%d>", f.Fn.Proto.SourceName, f.Fn.Proto.LineDefined)
 }
 
-// Traceback returns "stack traceback:" and a line for each level of t from the given one.
-func (t *Thread) Traceback(level int) string {
-	var text strings.Builder
-	text.WriteString("stack traceback:")
-	depth := 0
-	for f := t.Frame(level); f != nil; f = f.Caller() {
-		depth++
+// pushFrame returns the new top frame, for the caller to fill in.
+func (s *stack) pushFrame() *Frame {
+	link, depth := &s.bottom, int32(0)
+	if s.frame != nil {
+		link, depth = &s.frame.next, s.frame.depth+1
 	}
-	skipped := depth - tracebackHead - tracebackTail
-	for i, f := 0, t.Frame(level); f != nil; i, f = i+1, f.Caller() {
-		if skipped > 1 && i >= tracebackHead && i < tracebackHead+skipped {
-			if i == tracebackHead {
-				fmt.Fprintf(&text, "\n\t...\t(skipping %d levels)", skipped)
-			}
-			continue
+	if *link == nil {
+		if depth >= maxFrames+overflowRoom || depth >= maxFrames && !s.isHandlingError() {
+			s.overflow()
 		}
-		where := f.Where()
-		if where == "" {
-			where = "[C]: "
-		}
-		fmt.Fprintf(&text, "\n\t%sin %s", where, f.describe())
-		if f.TailCall > 0 {
-			text.WriteString("\n\t(...tail calls...)")
-		}
+		*link = &Frame{Parent: s.frame, depth: depth}
 	}
-	return text.String()
+	s.frame = *link
+	return s.frame
 }
 
-// Variable finds the nth live local of a frame of t, or its -nth extra argument.
-// The slot is good until the thread next runs or pushes; it is nil if there is no such variable.
-func (t *Thread) Variable(f *Frame, n int) (name string, slot *lua.LValue) {
-	registers := t.Registers()
-	at := func(name string, index int) (string, *lua.LValue) {
-		if index >= len(registers) {
-			return "", nil
-		}
-		if registers[index] == nil {
-			registers[index] = lua.LNil
-		}
-		return name, &registers[index]
-	}
-	if f.Fn.IsG {
-		if n > 0 && n <= f.NArgs {
-			return at("(C temporary)", f.LocalBase+n-1)
-		}
-		return "", nil
-	}
-	proto := ProtoOf(f.Fn.Proto)
-	if n < 0 && proto.IsVarArg != 0 && -n <= f.NArgs-int(proto.NumParameters) {
-		return at("(vararg)", f.Base+int(proto.NumParameters)-n)
-	}
-	pc := max(f.Pc-1, 0)
-	for _, variable := range proto.Locals {
-		if variable.StartPc <= pc && pc < variable.EndPc {
-			if n--; n == 0 {
-				return at(variable.Name, f.LocalBase+variable.Register)
-			}
-		}
-	}
-	return "", nil
+func stackOf(L *lua.LState) *stack { return RuntimeOf(L).stack }
+
+// Args returns the running Go function's stack in place. A push or a call may move it.
+func Args(L *lua.LState) []lua.LValue {
+	rt := RuntimeOf(L)
+	return rt.stack.array[rt.window.LocalBase:rt.stack.top]
+}
+
+// Reserve makes room for n more values in one step, or reports that they cannot fit.
+func Reserve(L *lua.LState, n int) bool {
+	s := stackOf(L)
+	return n <= s.maxSize && s.hold(s.top+n)
+}
+
+// Return pushes values and returns their count, as a Go function's last statement.
+func Return(L *lua.LState, values ...lua.LValue) int {
+	stackOf(L).push(values...)
+	return len(values)
 }

@@ -8,33 +8,38 @@ type stopwatch struct {
 	total   time.Duration
 }
 
-func (w *stopwatch) resume() { w.resumed = time.Now() }
+func (w *stopwatch) resume() {
+	if w != nil {
+		w.resumed = time.Now()
+	}
+}
 
 func (w *stopwatch) pause() {
-	w.total += time.Since(w.resumed)
-	w.resumed = time.Time{}
+	if w != nil && !w.resumed.IsZero() {
+		w.total += time.Since(w.resumed)
+		w.resumed = time.Time{}
+	}
 }
 
 // StartStopwatch begins to time t. It returns false if t is being timed already.
 func (t *Thread) StartStopwatch() bool {
-	if t.watch != nil {
+	if t.note().watch != nil {
 		return false
 	}
-	t.watch = &stopwatch{}
+	t.note().watch = &stopwatch{}
 	if t.status == Running || t.status == Normal {
-		t.watch.resume()
+		t.note().watch.resume()
 	}
 	return true
 }
 
 // StopStopwatch returns how long t has run since StartStopwatch, or false if that was not called.
 func (t *Thread) StopStopwatch() (time.Duration, bool) {
-	w := t.watch
+	w := t.note().watch
 	if w == nil {
 		return 0, false
 	}
-	if t.watch = nil; !w.resumed.IsZero() {
-		w.pause()
-	}
+	t.notes.watch = nil
+	w.pause()
 	return w.total, true
 }

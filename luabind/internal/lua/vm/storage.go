@@ -2,18 +2,27 @@ package vm
 
 import lua "github.com/yuin/gopher-lua"
 
-// Storage is where a table keeps its entries, for code that must read many
-// tables quickly and in no order. Nothing may be changed through it.
+// Storage is where a table keeps its entries, for code that must read many tables quickly
+// and in no order. Holes and removed keys have the value LNil. Nothing may be changed through it.
 type Storage struct {
-	Items  []lua.LValue // holes are LNil
+	Items  []lua.LValue
 	Named  map[string]lua.LValue
 	Hashed map[lua.LValue]lua.LValue
-	// Keys is the order of traversal. It also has removed keys, repeats and markers.
-	Keys []lua.LValue
+	// Keys is the order of traversal, and Indexed how many keys its index has.
+	Keys    []lua.LValue
+	Indexed int
 }
 
-// StorageOf returns the storage of t itself, even if it is a view. Unlike a traversal, it tidies nothing.
+// StorageOf returns what t itself holds: nothing for a lazy table or an untouched library.
 func StorageOf(t *lua.LTable) Storage {
 	data := tableOf(t)
-	return Storage{data.array, data.strdict, data.dict, data.keys}
+	if data.flags&borrowed != 0 {
+		return Storage{Items: data.array}
+	}
+	return Storage{data.array, data.strdict, data.dict, data.keys, len(data.k2i)}
+}
+
+// DropRemoved frees the removed keys for which dead is true. No traversal may stand on one of those.
+func DropRemoved(t *lua.LTable, dead func(key lua.LValue) bool) {
+	writable(t).dropKeys(func(key, value lua.LValue) bool { return isNil(value) && dead(key) })
 }

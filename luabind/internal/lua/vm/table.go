@@ -1,63 +1,87 @@
 package vm
 
 import (
-	"math"
+	"maps"
 
 	lua "github.com/yuin/gopher-lua"
 )
 
-// The VM keeps integer keys below arrayLimit in an array, which it pads up to the
-// largest key. A low limit keeps sparse ids cheap; list.go makes up for it on long lists.
-const arrayLimit = 64
+// A table keeps the keys from 1 to len(array) in array, with LNil for a hole. Other strings are in strdict
+// and the rest in dict, and keys lists both in the order that they were first set. A removed key stays in
+// its map with the value LNil, so a traversal can go on from it, until the table next grows (grow.go).
+// Tables may share keys, so it is only ever appended to. k2i is made when a traversal needs it.
 
-// noItems is empty but not nil, since the VM gives a nil array 32 slots.
-var noItems = make([]lua.LValue, 0)
+type tableFlags uint16
+
+const (
+	inRow      tableFlags = 1 << iota // see slots.go
+	hasIndexes                        // dict may have a positive integer
+	hasZero                           // dict may have 0, which a traversal gives first
+	hasRemoved                        // some key in the maps may have no value
+	lostKeys                          // removed keys were dropped while a traversal could stand on one
+	drained                           // border counts the holes at the front of array instead
+	cached                            // a fieldCache may hold a field
+	borrowed                          // strdict is a library's, and is copied at the first write
+	frozen                            // services share the table, and nothing changes it
+	lazy                              // it is filled at its first use
+	live                              // its contents are a Source's
+	noted                             // it has a ViewNote
+
+	// indirect tables are empty themselves, and guarded ones take no write without a closer look.
+	indirect = lazy | live
+	guarded  = indirect | frozen | borrowed | cached | drained
+)
+
+// Small lists share an allocation with their table.
+type (
+	tableOfTwo struct {
+		table
+		items [2]lua.LValue
+	}
+	tableOfFour struct {
+		table
+		items [4]lua.LValue
+	}
+)
+
+// newTable returns a table whose array is empty, with a capacity of at least items.
+func newTable(items int) (t *table) {
+	switch {
+	case items == 0:
+		t = &table{}
+	case items <= 2:
+		both := &tableOfTwo{}
+		t, both.array = &both.table, both.items[:0]
+	case items <= 4:
+		both := &tableOfFour{}
+		t, both.array = &both.table, both.items[:0]
+	default:
+		t = &table{array: make([]lua.LValue, 0, items)}
+	}
+	t.Metatable = lua.LNil
+	return t
+}
 
 // NewTable returns an empty table with room for a list and for named fields.
 func NewTable(items, fields int) *lua.LTable {
-	// The map is there for the same reason as noItems; a small one costs 48 bytes until it is used.
-	t := &table{Metatable: lua.LNil, array: noItems, strdict: make(map[string]lua.LValue, fields)}
-	if items > 0 {
-		t.array = make([]lua.LValue, 0, items)
+	t := newTable(items)
+	t.array, t.room = t.array[:items], roomFor(fields)
+	fillNil(t.array)
+	if fields > rowSlots {
+		t.strdict, t.keys = make(map[string]lua.LValue, fields), make([]lua.LValue, 0, fields)
 	}
 	return t.lua()
 }
 
-// contents looks through a view, and fills a lazy table.
-func contents(t *lua.LTable) *table {
-	if mt, ok := t.Metatable.(*lua.LTable); ok {
-		if mt == lazyMetatable {
-			lazyOf(t).fill()
-		} else if tag, _ := mt.Metatable.(*Light); tag != nil && viewTag == tag {
-			return tableOf(tableOf(mt).array[0].(*lua.LTable))
-		}
-	}
-	return tableOf(t)
+// NewList returns a table of items, and takes the slice over.
+func NewList(items []lua.LValue) *lua.LTable {
+	return (&table{Metatable: lua.LNil, array: items}).lua()
 }
 
-func writable(t *lua.LTable) *table {
-	if contents(t) != tableOf(t) {
-		Throw(lua.LString(readOnlyText))
+func fillNil(values []lua.LValue) {
+	for i := range values {
+		values[i] = lua.LNil
 	}
-	return tableOf(t)
-}
-
-// Get returns t[key] without metamethods.
-func Get(t *lua.LTable, key lua.LValue) lua.LValue { return contents(t).get(key) }
-
-func (t *table) get(key lua.LValue) lua.LValue {
-	switch key := key.(type) {
-	case lua.LString:
-		return orNil(t.strdict[string(key)])
-	case lua.LNumber:
-		if i := int(key); lua.LNumber(i) == key && uint(i-1) < uint(len(t.array)) {
-			return t.array[i-1]
-		}
-	}
-	if len(t.dict) == 0 {
-		return lua.LNil
-	}
-	return orNil(t.dict[key])
 }
 
 // isNil is v == lua.LNil, without the call that Go makes to compare two interfaces.
@@ -73,122 +97,198 @@ func orNil(v lua.LValue) lua.LValue {
 	return v
 }
 
+// Get returns t[key] without metamethods.
+func Get(t *lua.LTable, key lua.LValue) lua.LValue { return contents(t).get(key) }
+
 // GetString returns t[key] without metamethods.
-func GetString(t *lua.LTable, key string) lua.LValue { return orNil(contents(t).strdict[key]) }
+func GetString(t *lua.LTable, key string) lua.LValue { return contents(t).getString(key) }
 
 // GetInt returns t[i] without metamethods.
-func GetInt(t *lua.LTable, i int64) lua.LValue {
-	data := contents(t)
-	if uint64(i-1) < uint64(len(data.array)) {
-		return data.array[i-1]
+func GetInt(t *lua.LTable, i int64) lua.LValue { return contents(t).getInt(i) }
+
+func (t *table) get(key lua.LValue) lua.LValue {
+	switch key := key.(type) {
+	case lua.LString:
+		return t.getString(string(key))
+	case Int:
+		return t.getInt(int64(key))
+	case lua.LNumber:
+		if i, whole := floatToInteger(float64(key)); whole {
+			return t.getInt(i)
+		}
 	}
-	return data.hashedInt(i)
+	if t.dict == nil {
+		return lua.LNil
+	}
+	return orNil(t.dict[key])
+}
+
+func (t *table) getString(name string) lua.LValue {
+	if t.flags&inRow == 0 {
+		return orNil(t.strdict[name])
+	}
+	if value := t.findSlot(name); value != nil {
+		return *value
+	}
+	return lua.LNil
+}
+
+func (t *table) getInt(i int64) lua.LValue {
+	if uint64(i-1) < uint64(len(t.array)) {
+		return t.array[i-1]
+	}
+	return t.hashedInt(i)
 }
 
 func (t *table) hashedInt(i int64) lua.LValue {
-	switch {
-	case len(t.dict) == 0:
+	if t.dict == nil {
 		return lua.LNil
-	case -WideLimit < i && i < WideLimit:
-		return orNil(t.dict[lua.LNumber(i)])
 	}
 	return orNil(t.dict[Int(i)])
 }
 
+// hashed returns Go's nil for a key that is not listed, and LNil for one that was removed.
+func (t *table) hashed(key lua.LValue) lua.LValue {
+	name, named := key.(lua.LString)
+	switch {
+	case !named:
+		return t.dict[key]
+	case t.flags&inRow == 0:
+		return t.strdict[string(name)]
+	}
+	if value := t.findSlot(string(name)); value != nil {
+		return *value
+	}
+	return nil
+}
+
+// writable returns t ready for a write, or raises if it is a view.
+func writable(t *lua.LTable) *table {
+	data := tableOf(t)
+	if data.flags&(guarded&^drained) != 0 {
+		data.unguard()
+	}
+	return data
+}
+
+func (t *table) unguard() {
+	if t.flags&(frozen|live) != 0 {
+		Throw(lua.LString(readOnlyText))
+	}
+	if t.flags&lazy != 0 {
+		t.fill()
+	}
+	if t.flags&borrowed != 0 {
+		t.strdict = maps.Clone(t.strdict)
+	}
+	if t.flags&cached != 0 {
+		t.version++
+	}
+	t.flags &^= borrowed | cached
+}
+
+// AsKey returns the form that v has as a key: a whole float is an integer.
+func AsKey(v lua.LValue) lua.LValue {
+	if f, ok := v.(lua.LNumber); ok {
+		if i, whole := floatToInteger(float64(f)); whole {
+			return Integer(i)
+		}
+	}
+	return v
+}
+
+// keyProblem returns why a value cannot be a key, or "".
+func keyProblem(key lua.LValue) string {
+	if number, ok := key.(lua.LNumber); ok && number != number {
+		return "table index is NaN"
+	} else if isNil(key) {
+		return "table index is nil"
+	}
+	return ""
+}
+
 // Set does t[key] = value without metamethods. It raises for a nil or NaN key, and on a view.
 func Set(t *lua.LTable, key, value lua.LValue) {
-	switch k := key.(type) {
-	case *lua.LNilType:
-		Throw(lua.LString("table index is nil"))
-	case lua.LNumber:
-		if math.IsNaN(float64(k)) {
-			Throw(lua.LString("table index is NaN"))
-		}
-		if i, ok := AsInteger(key); ok {
-			SetInt(t, i, value)
-			return
-		}
-	case lua.LString:
-		SetString(t, string(k), value)
-		return
+	if problem := keyProblem(key); problem != "" {
+		Throw(lua.LString(problem))
 	}
-	writable(t).setHashed(key, value)
+	writable(t).set(key, value)
 }
 
 // SetString does t[key] = value without metamethods.
-func SetString(t *lua.LTable, key string, value lua.LValue) {
-	data := writable(t)
-	if isNil(value) {
-		delete(data.strdict, key)
-		return
-	}
-	if data.strdict == nil {
-		data.strdict = map[string]lua.LValue{}
-	}
-	before := len(data.strdict)
-	if data.strdict[key] = value; len(data.strdict) > before {
-		data.addKey(lua.LString(key))
-	}
-}
-
-func (t *table) setHashed(key, value lua.LValue) {
-	if isNil(value) {
-		delete(t.dict, key)
-		return
-	}
-	if t.dict == nil {
-		t.dict = map[lua.LValue]lua.LValue{}
-	}
-	before := len(t.dict)
-	if t.dict[key] = value; len(t.dict) > before {
-		t.addKey(key)
-	}
-}
+func SetString(t *lua.LTable, key string, value lua.LValue) { writable(t).setString(key, nil, value) }
 
 // SetInt does t[i] = value without metamethods.
-func SetInt(t *lua.LTable, i int64, value lua.LValue) {
-	data := writable(t)
-	length := int64(len(data.array))
-	switch {
-	case uint64(i-1) < uint64(length):
-		data.array[i-1] = value
-		if i == length && isNil(value) {
-			data.trim()
-		}
-	case 0 < i && i < arrayLimit:
-		if !isNil(value) {
-			for range i - length - 1 {
-				data.array = append(data.array, lua.LNil)
-			}
-			data.push(value)
-		}
-	case i == length+1 && !isNil(value) && data.canPromote() && isNil(data.hashedInt(i)):
-		data.array, data.Metatable = append(data.array, value), listMetatable
-		data.absorb()
-	default:
-		data.setHashed(Integer(i), value)
-	}
-}
+func SetInt(t *lua.LTable, i int64, value lua.LValue) { writable(t).setInt(i, nil, value) }
 
 // Append sets the key after t's border.
 func Append(t *lua.LTable, value lua.LValue) {
-	data := tableOf(t)
-	length := len(data.array)
-	isShortList := isNil(data.Metatable) && length < arrayLimit-1 && (length == 0 || !isNil(data.array[length-1]))
-	if isShortList && !isNil(value) {
-		data.push(value)
-	} else {
-		SetInt(t, int64(RawLen(t))+1, value)
+	data := writable(t)
+	data.setInt(int64(data.length())+1, nil, value)
+}
+
+func (t *table) set(key, value lua.LValue) {
+	switch k := key.(type) {
+	case lua.LString:
+		t.setString(string(k), key, value)
+		return
+	case Int:
+		t.setInt(int64(k), key, value)
+		return
+	case lua.LNumber:
+		if i, whole := floatToInteger(float64(k)); whole {
+			t.setInt(i, nil, value)
+			return
+		}
+	}
+	if t.dict[key] != nil {
+		t.replace(key, value)
+	} else if !isNil(value) {
+		t.insert(key, value)
 	}
 }
 
-// firstGrowth is the room that a list gets when it outgrows its constructor. Doubling from one
-// item would allocate three times on the way.
-const firstGrowth = 8
-
-func (t *table) push(value lua.LValue) {
-	if length := len(t.array); length == cap(t.array) && length > 0 && length < firstGrowth {
-		t.array = append(make([]lua.LValue, 0, firstGrowth), t.array...)
+// setString takes the name as a value too, if the caller has that.
+func (t *table) setString(name string, key, value lua.LValue) {
+	var listed bool
+	if t.flags&inRow == 0 {
+		if _, listed = t.strdict[name]; listed {
+			t.strdict[name] = value
+		}
+	} else if place := t.findSlot(name); place != nil {
+		*place, listed = value, true
 	}
-	t.array = append(t.array, value)
+	switch removes := isNil(value); {
+	case listed && removes:
+		t.flags |= hasRemoved
+	case listed || removes:
+	case key == nil:
+		t.insert(lua.LString(name), value)
+	default:
+		t.insert(key, value)
+	}
+}
+
+// setInt takes i as a value too, if the caller has that.
+func (t *table) setInt(i int64, key, value lua.LValue) {
+	if uint64(i-1) < uint64(len(t.array)) {
+		if t.array[i-1] = value; t.flags&drained != 0 && !isNil(value) {
+			t.border = min(t.border, uint32(i-1))
+		}
+		return
+	}
+	if key == nil {
+		key = Integer(i)
+	}
+	if t.dict != nil && t.dict[key] != nil {
+		t.replace(key, value)
+	} else if !isNil(value) {
+		t.insertInt(i, key, value)
+	}
+}
+
+func (t *table) replace(key, value lua.LValue) {
+	if t.dict[key] = value; isNil(value) {
+		t.flags |= hasRemoved
+	}
 }

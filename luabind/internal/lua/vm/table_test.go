@@ -22,11 +22,11 @@ type keepAsIs struct{}
 
 func (keepAsIs) Convert(v lua.LValue) lua.LValue { return v }
 
-// The model is a Go map. Writes go through both the VM's path and ours.
+// The model is a Go map. Writes go through both the loop's path and that of Go code.
 func TestTableAgreesWithAMap(t *testing.T) {
 	var problems []string
 	inRuntime(t, func(L *lua.LState) {
-		for seed := range uint64(60) {
+		for seed := range uint64(200) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			subject, model := NewTable(0, 0), map[lua.LValue]lua.LValue{}
 			expect := func(ok bool, what string) {
@@ -38,7 +38,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 				if random.IntN(2) == 0 {
 					Set(subject, key, value)
 				} else {
-					L.SetTable(subject, key, value)
+					RuntimeOf(L).setIndex(tableOf(subject), key, value)
 				}
 				if model[key] = value; value == lua.LNil {
 					delete(model, key)
@@ -55,14 +55,14 @@ func TestTableAgreesWithAMap(t *testing.T) {
 				}
 			}
 			for step := range 300 {
-				switch key := lua.LValue(lua.LNumber(random.IntN(400) - 5)); random.IntN(10) {
+				switch key := lua.LValue(Int(random.IntN(400) - 5)); random.IntN(10) {
 				case 0:
 					for range random.IntN(150) {
-						set(lua.LNumber(RawLen(subject)+1), lua.LNumber(step))
+						set(Int(RawLen(subject)+1), Int(step))
 					}
 				case 1:
 					for range random.IntN(100) {
-						set(lua.LNumber(RawLen(subject)), lua.LNil)
+						set(Int(RawLen(subject)), lua.LNil)
 					}
 				case 2, 3:
 					set(key, lua.LTrue)
@@ -73,13 +73,13 @@ func TestTableAgreesWithAMap(t *testing.T) {
 				case 7:
 					subject = Copy(subject, keepAsIs{})
 				case 8:
-					Compact(subject, func(lua.LValue) bool { return false })
+					DropRemoved(subject, func(lua.LValue) bool { return random.IntN(2) == 0 })
 				case 9:
-					seen, want, clearing := map[lua.LValue]int{}, len(model), random.IntN(4) == 0
+					seen, want, clearing := map[lua.LValue]int{}, len(model), random.IntN(3)*random.IntN(3)
 					for key, value := Next(L, subject, lua.LNil); key != lua.LNil; key, value = Next(L, subject, key) {
 						seen[key]++
-						expect(seen[key] == 1 && model[key] == value && L.GetTable(subject, key) == value, "entry")
-						if clearing {
+						expect(seen[key] == 1 && model[key] == value && Get(subject, key) == value, "entry")
+						if random.IntN(4) < clearing {
 							value = lua.LNil
 						}
 						set(key, value)
@@ -88,7 +88,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 					expect(len(seen) == want, "count")
 				}
 				n := RawLen(subject)
-				expect((n == 0 || model[lua.LNumber(n)] != nil) && model[lua.LNumber(n+1)] == nil, "border")
+				expect((n == 0 || model[Int(n)] != nil) && model[Int(n+1)] == nil, "border")
 			}
 		}
 	})

@@ -22,16 +22,15 @@ const (
 // A Thread is Lua's thread value: a coroutine, or the root of one of the host's tasks.
 type Thread struct {
 	rt      *Runtime
-	state   *state
-	carrier *carrier
+	stack   *stack
+	carrier *carrier // while it waits with Go frames on its stack
 	parent  *Thread
 	child   *Thread
 	body    lua.LValue // a coroutine's function, until it starts
 	err     *Error
-	watch   *stopwatch
-	leave   func() (resume func()) // see AroundWaits
-	index   int32                  // in rt.threads
-	pinned  int32                  // calls in progress that may not yield
+	notes   *threadNotes
+	index   int32 // in rt.threads
+	pinned  int32 // calls in progress that may not yield
 	status  Status
 	closing bool
 	escaped bool
@@ -54,8 +53,8 @@ func (t *Thread) Err() *Error { return t.err }
 // Parent returns the thread that resumed t and waits for it, or nil.
 func (t *Thread) Parent() *Thread { return t.parent }
 
-// ThreadOf returns the thread that L belongs to.
-func ThreadOf(L *lua.LState) *Thread { return stateOf(L).thread.Escape() }
+// ThreadOf returns the running thread.
+func ThreadOf(L *lua.LState) *Thread { return RuntimeOf(L).current.Escape() }
 
 // Escape notes that Lua code may now hold t, and returns it.
 func (t *Thread) Escape() *Thread {
@@ -70,80 +69,75 @@ func (t *Thread) Escaped() bool { return t.escaped }
 // its Stack, call Run until it ends, then Close it.
 func (t *Thread) InitRoot(rt *Runtime, owner any) { *t = Thread{rt: rt, Owner: owner} }
 
-// Stack returns the thread's stack, and lends it one if it has none.
+// Stack turns the runtime's state to the stack of t, which is about to be run, and returns it.
 func (t *Thread) Stack() *lua.LState {
-	if t.state == nil {
+	t.rt.use(t.ownStack())
+	t.rt.window.LocalBase = 0
+	return &t.rt.state
+}
+
+func (t *Thread) ownStack() *stack {
+	if t.stack == nil {
 		rt := t.rt
-		s := take(&rt.Pool.states, newState)
-		s.G, s.ctx, s.rt, s.thread = &rt.shared, (*hook)(s), rt, t
-		t.state, t.index = s, int32(len(rt.threads))
+		t.stack, t.index = take(&rt.Pool.stacks, newStack), int32(len(rt.threads))
+		t.stack.rt, t.stack.thread = rt, t
 		rt.threads = append(rt.threads, t)
 	}
-	return t.state.lua()
+	return t.stack
 }
 
-// Run starts or continues the thread, until it yields, suspends or ends.
-func (t *Thread) Run() Status {
-	rt := t.rt
-	if t.carrier == nil {
-		t.carrier = take(&rt.Pool.carriers, newCarrier)
-		t.carrier.thread = t
-	}
-	previous := rt.current
-	rt.current, t.status = t, Running
-	if t.watch != nil {
-		t.watch.resume()
-	}
-	t.carrier.enter()
-	if t.watch != nil {
-		t.watch.pause()
-	}
-	rt.current = previous
-	if t.status >= Finished {
-		rt.Pool.putCarrier(t.carrier)
-		t.carrier = nil
-	}
-	return t.status
-}
-
-// main runs on the carrier.
-func (t *Thread) main() {
-	defer func() {
-		if t.status != Finished {
-			t.err, t.status = t.state.caught(recover()), Failed
+// halt and proceed are how a thread stops running, for a while or for good, and goes on.
+func (t *Thread) halt(status Status) {
+	if n := t.notes; n != nil {
+		if n.leave != nil && status < Finished {
+			n.resume = n.leave()
 		}
-	}()
-	if s := t.state; t.closing {
-		t.err = s.recoverTo(checkpoint{}, t.err, nil)
-	} else {
-		Call(s.lua(), s.registers.top-1, lua.MultRet)
-	}
-	t.status = Finished
-}
-
-// pause hands control to whoever called Run. It returns false if the thread must end instead.
-func (t *Thread) pause(status Status) bool {
-	var resume func()
-	if t.leave != nil {
-		resume = t.leave()
+		n.watch.pause()
 	}
 	t.status = status
-	t.carrier.leave(struct{}{})
-	if resume != nil && t.err == nil {
-		resume()
-	}
-	return t.err == nil
 }
 
-// errClosed unwinds the goroutine of a thread that is closed while it waits.
-var errClosed = &Error{Value: lua.LNil, Fatal: true}
+func (t *Thread) proceed(status Status) {
+	if n := t.notes; n != nil && t.status != Normal {
+		if n.watch.resume(); n.resume != nil && t.err == nil && !t.closing {
+			n.resume()
+		}
+		n.resume = nil
+	}
+	t.status = status
+}
 
-// errDiscarded does the same, and tells its coroutines to run no Lua code either.
-var errDiscarded = &Error{Value: lua.LNil, Fatal: true}
+// threadNotes are what few threads have.
+type threadNotes struct {
+	watch  *stopwatch
+	leave  func() (resume func())
+	resume func()
+}
 
-func (t *Thread) abandon(reason *Error) {
+func (t *Thread) note() *threadNotes {
+	if t.notes == nil {
+		t.notes = &threadNotes{}
+	}
+	return t.notes
+}
+
+// AroundWaits has leave called whenever the running thread is about to wait, and what leave returns
+// when the thread goes on. Neither may run Lua code. A nil leave ends this.
+func AroundWaits(L *lua.LState, leave func() (resume func())) {
+	RuntimeOf(L).current.note().leave = leave
+}
+
+// errAbandoned unwinds the goroutine of a thread that is ended while it waits.
+var errAbandoned = &Error{Value: lua.LNil, Fatal: true}
+
+// abandon ends the coroutine that t waits for, and then frees t's goroutine if it holds one.
+func (t *Thread) abandon(end func(child *Thread)) {
+	if child := t.child; child != nil {
+		t.child, child.parent = nil, nil
+		end(child)
+	}
 	if t.carrier != nil {
-		t.err = reason
+		t.err = errAbandoned
 		t.Run()
 		t.err = nil
 	}
@@ -152,8 +146,8 @@ func (t *Thread) abandon(reason *Error) {
 // Close ends a thread that is not running, and runs its pending __close
 // metamethods. It returns the error that the thread or one of those raised.
 func (t *Thread) Close() *Error {
-	t.abandon(errClosed)
-	if t.state != nil && len(t.state.closing) > 0 {
+	t.abandon(func(child *Thread) { _ = child.Close() }) // t is being closed, so nobody can catch this
+	if t.stack != nil && len(t.stack.closing) > 0 {
 		t.closing = true
 		t.rt.pinned++
 		t.pinned++
@@ -167,9 +161,11 @@ func (t *Thread) Close() *Error {
 
 // Discard ends a thread that is not running, and runs no Lua code.
 func (t *Thread) Discard() {
-	t.abandon(errDiscarded)
+	if t.child != nil || t.carrier != nil {
+		t.abandon((*Thread).Discard)
+	}
 	t.status, t.err, t.body = Finished, nil, nil
-	if t.state == nil {
+	if t.stack == nil {
 		return
 	}
 	rt := t.rt
@@ -177,8 +173,8 @@ func (t *Thread) Discard() {
 	moved := rt.threads[last]
 	rt.threads[t.index], moved.index = moved, t.index
 	rt.threads[last], rt.threads = nil, rt.threads[:last]
-	rt.Pool.putState(t.state)
-	t.state = nil
+	rt.Pool.putStack(t.stack)
+	t.stack = nil
 }
 
 // References visits every value that the thread holds.
@@ -195,50 +191,30 @@ func (t *Thread) References(visit func(lua.LValue)) {
 	if owner, ok := t.Owner.(Referrer); ok {
 		owner.References(visit)
 	}
-	s := t.state
-	if s == nil {
-		return
-	}
-	for _, value := range s.registers.array[:s.registers.top] {
+	for _, value := range t.Registers() {
 		if value != nil {
 			visit(value)
 		}
 	}
-	for frame := s.currentFrame; frame != nil; frame = frame.Parent {
-		visit(frame.Fn)
-	}
-	for _, pending := range s.closing {
-		visit(pending.value)
+	if t.stack != nil {
+		for frame := t.stack.frame; frame != nil; frame = frame.Parent {
+			visit(frame.Fn)
+		}
 	}
 }
 
-// Registers returns the thread's whole stack in place. Unused slots are Go's nil.
+// Registers returns the thread's whole stack in place. Unused slots may be Go's nil.
 func (t *Thread) Registers() []lua.LValue {
-	if t.state == nil {
+	if t.stack == nil {
 		return nil
 	}
-	return t.state.registers.array[:t.state.registers.top]
-}
-
-// CheckSuspend raises if the running code may not wait for the host.
-func CheckSuspend(L *lua.LState) {
-	if stateOf(L).rt.pinned > 0 {
-		Raise(L, "attempt to yield across a C-call boundary")
-	}
-}
-
-// Suspend pauses the running thread and all that resumed it, until the host
-// runs their root again. The caller has passed CheckSuspend.
-func Suspend(L *lua.LState) {
-	if t := stateOf(L).thread; !t.pause(Suspended) {
-		panic(t.err)
-	}
+	return t.stack.array[:t.stack.top]
 }
 
 // Do runs fn on a new main thread, which must not suspend, and returns what it raised.
 func (rt *Runtime) Do(fn func(L *lua.LState)) *Error {
 	t := &Thread{rt: rt, Main: true}
-	t.Stack().Push(Operator("do", func(L *lua.LState) int {
+	t.ownStack().push(Operator("do", func(L *lua.LState) int {
 		fn(L)
 		return 0
 	}))

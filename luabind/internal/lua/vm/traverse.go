@@ -7,200 +7,239 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// A traversal that starts behind this many holes or dead keys clears them away,
-// or draining a table with next(t) would take quadratic time.
+// The order of a traversal is key 0, the array, then the other keys as they were first set.
+
 const (
-	longRunOfHoles = 1024
-	longRunOfKeys  = 16
+	// longRun of holes or removed keys at the front is skipped for good, or draining
+	// a table with next(t) would take quadratic time.
+	longRun = 32
+	// searchableKeys are quicker to search than to index.
+	searchableKeys = 16
 )
 
-// Next returns the entry after key, as Lua's next does, or LNil at the end. The
-// order is the array, then the other keys as they were first set.
+// Next returns the entry after key, as Lua's next does, or LNil at the end.
 func Next(L *lua.LState, t *lua.LTable, key lua.LValue) (lua.LValue, lua.LValue) {
-	s, data := stateOf(L), contents(t)
-	if data == noData {
-		data = tableOf(Shown(L, t))
+	rt := RuntimeOf(L)
+	key, value, at := rt.next(tableOf(Shown(L, t)), key, rt.cursor)
+	if key == nil {
+		Throw(lua.LString("invalid key to 'next'"))
 	}
-	data.settle()
-	item, at := -1, 0
-	if number, ok := key.(lua.LNumber); ok {
-		if i := int(number); lua.LNumber(i) == number && i > 0 && (i < arrayLimit || i <= len(data.array)) {
-			item = i
-		}
-	} else if key == lua.LNil {
-		item = 0
-		if data == tableOf(t) {
-			data.beginTraversal()
-		}
-	}
-	if item < 0 {
-		at = data.position(key, s.cursor) + 1
-	} else if item = data.nextItem(item); item < len(data.array) {
-		return Number(L, float64(item+1)), data.array[item]
-	}
-	at, value := data.nextKey(at)
-	if value == nil {
-		return lua.LNil, lua.LNil
-	}
-	s.cursor = at
-	return data.keys[at], value
+	rt.cursor = at
+	return key, value
 }
 
-// beginTraversal does now whatever would reorder the keys later.
-func (t *table) beginTraversal() {
-	t.absorb()
-	first := t.nextItem(0)
-	if first > longRunOfHoles {
-		t.demote()
+// next takes a guess of where key stands in t.keys, and gives one for the key that it returns.
+// That key is Go's nil if t never had the one that was given.
+func (rt *Runtime) next(t *table, key lua.LValue, at int) (_, _ lua.LValue, _ int) {
+	key, item := AsKey(key), len(t.array)
+	if i, ok := key.(Int); ok && uint64(i) <= uint64(item) && (i > 0 || t.flags&hasZero != 0) {
+		item, at = int(i), 0
+	} else if isNil(key) {
+		if t.flags&hasZero != 0 && !isNil(t.hashedInt(0)) {
+			return Integer(0), t.hashedInt(0), 0
+		}
+		item, at = t.firstItem(), 0
+	} else if at < len(t.keys) && identical(t.keys[at], key) {
+		at++
+	} else if at = t.position(key) + 1; at == 0 && t.flags&lostKeys == 0 {
+		return nil, nil, 0
 	}
-	if first < len(t.array) || len(t.keys) <= longRunOfKeys {
-		return
+	for ; item < len(t.array); item++ {
+		if value := t.array[item]; !isNil(value) {
+			return rt.integer(int64(item + 1)), value, 0
+		}
 	}
-	// A traversal that stands on a forgotten key goes on from the first key, which
-	// is right for keys that had no live one before them.
-	start := 0
-	if skipped, ok := t.keys[0].(gap); ok {
-		start = max(int(skipped), 1)
+	for first := at; at < len(t.keys); at++ {
+		if value := t.listedValue(at); !isNil(value) {
+			if first == 0 && at >= longRun && t.flags&frozen == 0 {
+				t.dropFront(at)
+				at = 0
+			}
+			return t.keys[at], value, at
+		}
 	}
-	if live, _ := t.nextKey(start); live-start < longRunOfKeys {
-		return
+	if isNil(key) && len(t.keys) >= longRun && t.flags&frozen == 0 {
+		t.dropFront(len(t.keys))
 	}
-	if t.isUnindexed() {
-		t.ensureIndexed()
-		start = 0
+	return lua.LNil, lua.LNil, 0
+}
+
+// listedValue returns LNil for a key that a traversal passes over: a removed one, or 0.
+func (t *table) listedValue(at int) lua.LValue {
+	if t.flags&inRow != 0 && t.dict == nil {
+		return t.slots()[at].value
 	}
-	live, _ := t.nextKey(start)
-	for _, dead := range t.keys[start:live] {
-		t.forgetKey(dead)
+	if i, ok := t.keys[at].(Int); ok && i == 0 {
+		return lua.LNil
 	}
-	t.keys[0] = gap(live)
-	if live > len(t.keys)/2 {
-		t.reindex(t.keys[live:])
+	return t.hashed(t.keys[at])
+}
+
+func (t *table) firstItem() (first int) {
+	if t.flags&drained != 0 {
+		first = int(t.border)
+	}
+	for first < len(t.array) && isNil(t.array[first]) {
+		first++
+	}
+	if first >= longRun && t.flags&frozen == 0 {
+		t.flags, t.border = t.flags|drained, uint32(first)
+	}
+	return first
+}
+
+// dropFront forgets so many keys, which a traversal has passed over. One that stands
+// on any of them goes on from the first key, which is right since none lay before it.
+func (t *table) dropFront(count int) {
+	writable(t.lua())
+	front, zero := t.keys[:count], t.hashedInt(0)
+	t.flags |= lostKeys
+	if t.flags&inRow != 0 && slices.ContainsFunc(front, isString) {
+		t.dropKeys(func(key, _ lua.LValue) bool { count--; return count >= 0 })
+	} else {
+		for _, key := range front {
+			if name, ok := key.(lua.LString); ok {
+				delete(t.strdict, string(name))
+			} else {
+				delete(t.dict, key)
+			}
+			delete(t.k2i, key)
+		}
+		t.keys = t.keys[count:]
+	}
+	if !isNil(zero) && isNil(t.hashedInt(0)) {
+		t.list(Integer(0), zero)
 	}
 }
 
-// position returns where key stands in the order, or -1.
-func (t *table) position(key lua.LValue, hint int) int {
-	if hint < len(t.keys) && t.keys[hint] == key {
-		return hint
-	}
+func isString(v lua.LValue) bool {
+	_, ok := v.(lua.LString)
+	return ok
+}
+
+// position returns where key stands in t.keys, or -1.
+func (t *table) position(key lua.LValue) int {
 	if len(t.keys) <= searchableKeys {
 		return slices.Index(t.keys, key)
 	}
-	t.ensureIndexed()
-	if at, ok := t.k2i[key]; ok {
-		return at
+	if t.hashed(key) == nil {
+		return -1
 	}
-	return -1
+	t.index()
+	return cap(t.keys) - t.k2i[key]
 }
 
-func (t *table) nextItem(from int) int {
-	for from < len(t.array) && t.array[from] == lua.LNil {
-		from++
-	}
-	return from
-}
-
-// nextKey finds the first live key at or after a position. The value is Go's nil if there is none.
-func (t *table) nextKey(at int) (int, lua.LValue) {
-	for at < len(t.keys) {
-		if skipped, ok := t.keys[at].(gap); ok {
-			at += max(int(skipped), 1)
-		} else if value := t.hashed(t.keys[at]); value != nil {
-			return at, value
-		} else {
-			at++
+// index counts from the end of the capacity, which dropFront leaves where it is.
+func (t *table) index() {
+	if t.k2i == nil && len(t.keys) > searchableKeys {
+		t.k2i = make(map[lua.LValue]int, len(t.keys))
+		for at, key := range t.keys {
+			t.k2i[key] = cap(t.keys) - at
 		}
 	}
-	return len(t.keys), nil
 }
 
-// ForEach visits t's entries in the order of Next. Meanwhile existing keys may be
-// set or cleared, and the sweep may compact t, so visit may call Poll. Keys added are not seen.
+// ForEach visits t's entries in the order of Next. Meanwhile existing keys
+// may be set or cleared, so visit may call Poll. Keys added are not seen.
 func ForEach(t *lua.LTable, visit func(key, value lua.LValue)) {
 	data := contents(t)
-	data.settle()
 	keys := data.keys
-	for i := range len(data.array) {
-		var item lua.LValue
-		if i < len(data.array) {
-			item = data.array[i]
-		} else {
-			item = data.hashedInt(int64(i + 1)) // the list has been demoted
-		}
-		if item != lua.LNil {
-			visit(Integer(int64(i+1)), item)
+	data.visitZero(visit)
+	for i := range int64(len(data.array)) {
+		if item := data.getInt(i + 1); !isNil(item) {
+			visit(Integer(i+1), item)
 		}
 	}
-	data.forKeys(keys, visit)
+	data.visitKeys(keys, visit)
 }
 
-// Array returns the array part of t in place, with its holes. ForEachHashed gives the rest.
-func Array(t *lua.LTable) []lua.LValue { return contents(t).array }
+// Array returns the front of t in place, up to the last item that its array holds. ForEachHashed gives the rest.
+func Array(t *lua.LTable) []lua.LValue {
+	items := Span(t)
+	for len(items) > 0 && isNil(items[len(items)-1]) {
+		items = items[:len(items)-1]
+	}
+	return items
+}
+
+// Span returns all of t's array in place, which may end in holes. Unless t is a view, it may be written to.
+func Span(t *lua.LTable) []lua.LValue {
+	data := contents(t)
+	if data.flags&drained != 0 {
+		data.flags, data.border = data.flags&^drained, 0
+	}
+	return data.array
+}
 
 // ForEachHashed is ForEach for the entries outside Array.
 func ForEachHashed(t *lua.LTable, visit func(key, value lua.LValue)) {
 	data := contents(t)
-	data.settle()
-	data.forKeys(data.keys, visit)
+	data.visitZero(visit)
+	data.visitKeys(data.keys, visit)
 }
 
-// forKeys keeps to the order that it is given, since compaction gives the table a new one.
-func (t *table) forKeys(keys []lua.LValue, visit func(key, value lua.LValue)) {
-	for at := 0; at < len(keys); at++ {
-		if skipped, ok := keys[at].(gap); ok {
-			at += max(int(skipped), 1) - 1
-		} else if value := t.hashed(keys[at]); value != nil {
-			visit(keys[at], value)
+func (t *table) visitZero(visit func(key, value lua.LValue)) {
+	if t.flags&hasZero != 0 && !isNil(t.hashedInt(0)) {
+		visit(Integer(0), t.hashedInt(0))
+	}
+}
+
+func (t *table) visitKeys(keys []lua.LValue, visit func(key, value lua.LValue)) {
+	for _, key := range keys {
+		if i, ok := key.(Int); !ok || i != 0 {
+			if value := t.hashed(key); value != nil && !isNil(value) {
+				visit(key, value)
+			}
 		}
 	}
 }
 
-// A Converter gives the value to store in a copy. It is asked about every key and value.
+// A Converter gives the value to store in a copy. It is asked about every key and value,
+// and must leave a string or an integer as it is.
 type Converter interface {
 	Convert(v lua.LValue) lua.LValue
 }
 
 // Copy returns t's entries, converted, in a new table with no metatable. No Lua code may run meanwhile.
 func Copy(t *lua.LTable, converter Converter) *lua.LTable {
-	source := contents(t)
-	source.settle()
+	source, items := contents(t), Array(t)
 	var copied *table
-	// With no dict, not even a dead key is an object, so the order can go to another service.
-	if source.dict == nil && len(source.strdict) > 0 && len(source.keys) <= 2*len(source.strdict)+1 {
-		copied = source.copyRecord(converter)
+	// With no dict no key is an object, so the order can go to another service.
+	if len(source.keys) > 0 && source.dict == nil && source.flags&hasRemoved == 0 {
+		copied = source.copyFields(converter)
+		copied.array = slices.Grow(copied.array, len(items))
 	} else {
-		copied = tableOf(NewTable(0, len(source.strdict)))
-		for at, value := source.nextKey(0); value != nil; at, value = source.nextKey(at + 1) {
-			if key := converter.Convert(source.keys[at]); key.Type() == lua.LTString {
-				SetString(copied.lua(), string(key.(lua.LString)), converter.Convert(value))
-			} else {
-				copied.setHashed(key, converter.Convert(value))
-			}
-		}
+		copied = newTable(len(items))
+		ForEachHashed(t, func(key, value lua.LValue) { copied.list(converter.Convert(key), converter.Convert(value)) })
+		copied.room = roomFor(len(copied.keys))
 	}
-	if len(source.array) > 0 {
-		items := make([]lua.LValue, len(source.array))
-		for i, item := range source.array {
-			items[i] = converter.Convert(item)
-		}
-		copied.setItems(items)
+	for _, item := range items {
+		copied.array = append(copied.array, converter.Convert(item))
+	}
+	if len(items) > 0 {
+		copied.border = uint32(min(source.length(), len(items)))
 	}
 	return copied.lua()
 }
 
-// copyRecord clones the map whole, which is several times quicker than filling a new one.
-func (t *table) copyRecord(converter Converter) *table {
-	keys := t.keys
-	if !t.isUnindexed() {
-		keys = append(append(make([]lua.LValue, 0, len(keys)+1), unindexed), keys...)
+// copyFields clones the map whole, which is several times quicker than filling a new one.
+func (t *table) copyFields(converter Converter) *table {
+	if t.flags&inRow != 0 {
+		copied := t.cloneRow()
+		slots := copied.slots()
+		for i := range slots {
+			converter.Convert(t.keys[i])
+			slots[i].value = converter.Convert(slots[i].value)
+		}
+		return copied
 	}
-	fields := maps.Clone(t.strdict)
-	for at, value := t.nextKey(0); value != nil; at, value = t.nextKey(at + 1) {
-		converter.Convert(t.keys[at])
-		if converted := converter.Convert(value); value.Type() == lua.LTTable || converted != value {
-			fields[string(t.keys[at].(lua.LString))] = converted
+	copied := &table{Metatable: lua.LNil, strdict: maps.Clone(t.strdict), keys: slices.Clip(t.keys), room: t.room}
+	for _, key := range t.keys {
+		converter.Convert(key)
+		value := t.hashed(key)
+		if converted := converter.Convert(value); !identical(converted, value) {
+			copied.strdict[string(key.(lua.LString))] = converted
 		}
 	}
-	return newUnindexed(fields, keys)
+	return copied
 }

@@ -2,62 +2,120 @@ package vm
 
 import lua "github.com/yuin/gopher-lua"
 
+// A view is a table that all services of a node may read at once, and none may change. A fixed
+// view is an ordinary table that is frozen. A live view shows whichever frozen table its Source gives.
+
 const readOnlyText = "attempt to change a shared table"
 
-var refuseWrite = Operator("newindex", func(L *lua.LState) int { return Raise(L, readOnlyText) })
-
-// NewView returns a read-only table that shows data, and that any number of
-// services may read at once. It is an empty table whose hidden metatable leads to
-// data. Nothing may change data afterwards, and its tables must be views too.
-func NewView(data *lua.LTable) *lua.LTable {
-	view := NewBlankView(lua.LNil)
-	FillView(view, data)
-	return view
+// A specialTable is lazy, live or noted.
+type specialTable struct {
+	table
+	// detail is the function that fills it, its Source or its note.
+	detail any
 }
 
-// A view's parts share one allocation, since shared data has a view for each of its tables.
-type viewParts struct {
-	proxy, metatable table
-	slots            [2]lua.LValue // the data, and the note
+// contents returns the table to read in place of t.
+func contents(t *lua.LTable) *table {
+	if data := tableOf(t); data.flags&indirect == 0 {
+		return data
+	}
+	return resolve(nil, t)
+}
+
+func resolve(L *lua.LState, t *lua.LTable) *table {
+	if source := SourceOf(t); source != nil {
+		return tableOf(source.Data(L))
+	}
+	tableOf(t).fill()
+	return tableOf(t)
+}
+
+// Shown returns the table to read in place of t without metamethods: a live view's data as L's service
+// sees it, or else t. Lua code must not be given that data. Reading a live view itself gives the latest.
+func Shown(L *lua.LState, t *lua.LTable) *lua.LTable {
+	if tableOf(t).flags&indirect == 0 {
+		return t
+	}
+	return resolve(L, t).lua()
+}
+
+// NewLazy returns a table that costs little until it is used. Nothing else may refer to what build returns.
+func NewLazy(build func() *lua.LTable) *lua.LTable {
+	return (&specialTable{table{Metatable: lua.LNil, flags: lazy}, build}).lua()
+}
+
+func (t *table) fill() {
+	build := t.special().detail.(func() *lua.LTable)
+	*t, t.special().detail = *tableOf(build()), nil
 }
 
 // NewBlankView returns a view that others can refer to before FillView gives it
 // its data. Nothing may read it until then. ViewNote returns note.
 func NewBlankView(note lua.LValue) *lua.LTable {
-	parts := &viewParts{slots: [2]lua.LValue{lua.LNil, note}}
-	parts.metatable = table{Metatable: viewTag, array: parts.slots[:]}
-	parts.proxy.Metatable = parts.metatable.lua()
-	return parts.proxy.lua()
+	return (&specialTable{table{Metatable: lua.LNil, flags: frozen | noted}, note}).lua()
 }
 
-// Freeze leaves reading nothing to tidy in data, so that services can read it at once if none changes it.
-func Freeze(data *lua.LTable) {
-	RawLen(data)
-	if t := tableOf(data); len(t.k2i) > 0 || len(t.keys) > searchableKeys {
-		t.ensureIndexed()
-	} else {
-		t.k2i = nil
-	}
-}
-
-// FillView completes a blank view.
+// FillView completes a blank view. It takes data over, whose tables must be views too.
 func FillView(view, data *lua.LTable) {
 	Freeze(data)
-	mt := tableOf(view.Metatable.(*lua.LTable))
-	mt.array[0] = data
-	mt.strdict = map[string]lua.LValue{"__index": data, "__newindex": refuseWrite, "__len": OpLen}
+	*tableOf(view) = *tableOf(data)
+	tableOf(view).flags |= noted
 }
 
-// ViewNote returns the note that v was made with, or LNil if it has none or is not a view.
+// Freeze makes data a view, and leaves reading nothing to tidy in it.
+func Freeze(data *lua.LTable) {
+	t := writable(data)
+	t.length()
+	t.index()
+	t.flags |= frozen
+}
+
+// ViewNote returns the note that v was made with, or LNil if it has none.
 func ViewNote(v lua.LValue) lua.LValue {
-	if t, ok := v.(*lua.LTable); ok && IsView(t) {
-		return tableOf(t.Metatable.(*lua.LTable)).array[1]
+	if t, ok := v.(*lua.LTable); ok && tableOf(t).flags&noted != 0 {
+		return tableOf(t).special().detail.(lua.LValue)
 	}
 	return lua.LNil
 }
 
 // IsView reports whether t is a view of any kind.
-func IsView(t *lua.LTable) bool {
-	mt, ok := t.Metatable.(*lua.LTable)
-	return ok && mt.Metatable == viewTag
+func IsView(t *lua.LTable) bool { return tableOf(t).flags&(frozen|live) != 0 }
+
+// A Source gives a live view its contents. All services use it at once.
+type Source interface {
+	// Data returns the frozen table that L's service sees now, or for a nil L the latest. It may raise.
+	Data(L *lua.LState) *lua.LTable
+	// RefuseWrite raises.
+	RefuseWrite(L *lua.LState)
+}
+
+// liveMetatable leads Go code that honours metamethods to its own service's data. Lua code never sees it.
+var liveMetatable = NewTable(0, 0)
+
+func init() {
+	for event, handler := range (Functions{
+		"index": func(L *lua.LState) int { return Return(L, Get(Shown(L, CheckTable(L, 1)), Arg(L, 2))) },
+		"newindex": func(L *lua.LState) int {
+			SourceOf(Arg(L, 1)).RefuseWrite(L)
+			return 0
+		},
+		"len":   func(L *lua.LState) int { return PushInteger(L, int64(RawLen(Shown(L, CheckTable(L, 1))))) },
+		"pairs": func(L *lua.LState) int { return Return(L, NextFunction, Arg(L, 1), lua.LNil) },
+	}) {
+		SetString(liveMetatable, "__"+event, Operator(event, handler))
+	}
+	Freeze(liveMetatable)
+}
+
+// NewLiveView returns a view whose data may differ from one service, and one moment, to the next.
+func NewLiveView(source Source) *lua.LTable {
+	return (&specialTable{table{Metatable: liveMetatable, flags: live}, source}).lua()
+}
+
+// SourceOf returns the source of a live view, or nil for any other value.
+func SourceOf(v lua.LValue) Source {
+	if t, ok := v.(*lua.LTable); ok && tableOf(t).flags&live != 0 {
+		return tableOf(t).special().detail.(Source)
+	}
+	return nil
 }

@@ -153,9 +153,9 @@ func (d *decoder) value(kind byte) lua.LValue {
 	}
 	switch payload := d.payload(kind); kind {
 	case typeDouble:
-		return vm.Number(d.L, math.Float64frombits(littleEndian.Uint64(payload)))
+		return vm.Float(d.L, math.Float64frombits(littleEndian.Uint64(payload)))
 	case typeInt32:
-		return vm.Number(d.L, float64(int32(littleEndian.Uint32(payload))))
+		return vm.BoxInteger(d.L, int64(int32(littleEndian.Uint32(payload))))
 	case typeInt64:
 		return vm.Integer(int64(littleEndian.Uint64(payload)))
 	case typeBoolean:

@@ -52,7 +52,7 @@ func (s *service) References(visit func(lua.LValue)) {
 	visit(s.emptyArrayMetatable)
 }
 
-var library = vm.Library{Name: "cjson", Spare: 18, Constants: map[string]lua.LValue{
+var library = vm.Library{Name: "cjson", Constants: map[string]lua.LValue{
 	"_NAME": lua.LString("cjson"), "_VERSION": lua.LString("2.1.0.11"), "null": pack.Null, "empty_array": emptyArray,
 }}
 

@@ -145,7 +145,7 @@ func (d *decoder) record(keys []string, values []lua.LValue) *lua.LTable {
 		keys[i] = strings.Clone(keys[i])
 		vm.SetString(t, keys[i], values[i])
 	}
-	if distinct := vm.FootprintOf(t).Named == len(keys); distinct && d.depth > 1 && len(keys) <= maxShapedKeys && len(d.layouts) < maxLayouts {
+	if distinct := len(vm.StorageOf(t).Named) == len(keys); distinct && d.depth > 1 && len(keys) <= maxShapedKeys && len(d.layouts) < maxLayouts {
 		if d.layouts == nil {
 			d.layouts = map[layoutKey]*layout{}
 		}

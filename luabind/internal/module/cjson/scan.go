@@ -189,7 +189,7 @@ func (s *scanner) convert(numeral string, hex, whole bool) token {
 		}
 	}
 	f, _ := strconv.ParseFloat(numeral, 64) // out of range is an infinity
-	s.scalar = vm.Number(s.L, f)
+	s.scalar = vm.Float(s.L, f)
 	return tokenNumber
 }
 

@@ -15,7 +15,7 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-var library = vm.Library{Name: "crypt", Spare: 1, Functions: vm.Functions{
+var library = vm.Library{Name: "crypt", Functions: vm.Functions{
 	"hexencode": hexEncode, "hexdecode": hexDecode, "base64encode": base64Encode, "base64decode": base64Decode,
 	"sha1": sha1Sum, "hmac_sha1": hmacSHA1, "xor_str": xorRepeating,
 	"desencode": desEncode, "desdecode": desDecode,

@@ -75,7 +75,7 @@ func (w *sheetWriter) table(t *lua.LTable, at *edition.Place, depth int) uint32 
 		types, words = append(types, kind), le.AppendUint32(words, bits)
 	}
 	for item := codec.Item(w.L, t, 1); item != lua.LNil; item = codec.Item(w.L, t, len(types)+1) {
-		add(item, lua.LNumber(len(types)+1))
+		add(item, vm.Integer(int64(len(types)+1)))
 	}
 	items := len(types)
 	codec.Pairs(w.L, t, func(key, value lua.LValue) {

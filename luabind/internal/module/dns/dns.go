@@ -59,7 +59,7 @@ func ask(L *lua.LState) int {
 	if len(addresses) == 0 {
 		return vm.Return(L, lua.LNil, lua.LString(fmt.Sprintf("%s gave no address (%s)", server, strings.TrimPrefix(reply.RCode.String(), "RCode"))))
 	}
-	return vm.Return(L, vm.NewList(addresses), lua.LNumber(ttl))
+	return vm.Return(L, vm.NewList(addresses), vm.Integer(int64(ttl)))
 }
 
 func addressesIn(reply *dnsmessage.Message, kind dnsmessage.Type) (addresses []lua.LValue, ttl uint32) {

@@ -50,6 +50,7 @@ func newGrammar(L *lua.LState, rules *lua.LTable) *node {
 		walk: walk{L: L}, calls: map[lua.LValue]*node{}, copies: map[*node]*node{},
 		entered: map[*node]bool{}, unsettled: map[*node]bool{},
 	}
+	rules = vm.Shown(L, rules)
 	first := vm.Integer(1)
 	start := first
 	if name, named := vm.ToString(vm.Get(rules, first)); named {

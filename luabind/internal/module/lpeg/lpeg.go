@@ -244,7 +244,7 @@ func division(L *lua.LState) *node {
 		n.capture = captureQuery
 	case lua.LString:
 		n.capture, n.text = captureString, string(operand)
-	case lua.LNumber:
+	case lua.LNumber, vm.Int:
 		n.capture, n.min = captureNumbered, checkRange(L, 2, 0, maxIndex, "invalid number")
 	default:
 		vm.Raise(L, "unexpected %s as 2nd operand to LPeg '/'", vm.TypeName(operand))

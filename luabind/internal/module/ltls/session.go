@@ -116,7 +116,7 @@ func (s *session) decrypt(L *lua.LState, input string) {
 func feed(L *lua.LState) int {
 	s := checkFinished(L)
 	s.decrypt(L, vm.Opt(L, 2, vm.CheckString, ""))
-	return vm.Return(L, vm.Number(L, float64(s.plain.Len())), lua.LBool(s.peerClosed))
+	return vm.Return(L, vm.BoxInteger(L, int64(s.plain.Len())), lua.LBool(s.peerClosed))
 }
 
 func (s *session) pushPlain(L *lua.LState, size int64) int {

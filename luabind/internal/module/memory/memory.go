@@ -35,8 +35,8 @@ var allocatorShape = vm.NewShape("stats.allocated", "stats.active", "stats.resid
 
 func allocatorFigures() *lua.LTable {
 	h := heap()
-	return allocatorShape.New(lua.LNumber(h.HeapAlloc), lua.LNumber(h.HeapInuse), lua.LNumber(h.Sys-h.HeapReleased),
-		lua.LNumber(h.Sys), lua.LNumber(h.HeapReleased))
+	return allocatorShape.New(vm.Integer(int64(h.HeapAlloc)), vm.Integer(int64(h.HeapInuse)), vm.Integer(int64(h.Sys-h.HeapReleased)),
+		vm.Integer(int64(h.Sys)), vm.Integer(int64(h.HeapReleased)))
 }
 
 // allocatorFigure also takes jemalloc's request to give free memory back, such as "arena.0.purge".

@@ -68,9 +68,17 @@ func (e *liveEdition) dataOf(b *branch) *lua.LTable {
 
 // Data is part of vm.Source.
 func (b *branch) Data(L *lua.LState) *lua.LTable {
-	data := readerOf(L).editionOf(L, b.document).dataOf(b)
+	seen := b.document.latest.Load()
+	if L != nil {
+		seen = readerOf(L).editionOf(L, b.document)
+	}
+	data := seen.dataOf(b)
 	if data == nil {
-		vm.Raise(L, "The key [%s] doesn't exist after update", b.String())
+		problem := "The key [" + b.String() + "] doesn't exist after update"
+		if L == nil {
+			vm.Throw(lua.LString(problem))
+		}
+		vm.Raise(L, "%s", problem)
 	}
 	return data
 }

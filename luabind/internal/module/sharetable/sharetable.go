@@ -179,7 +179,7 @@ func (r renewal) renewTable(t *lua.LTable) {
 	storage := vm.StorageOf(t)
 	for i, value := range storage.Items {
 		if isOutdated(value) {
-			stale = append(stale, lua.LNumber(i+1))
+			stale = append(stale, vm.Integer(int64(i+1)))
 		}
 	}
 	for name, value := range storage.Named {

@@ -91,5 +91,5 @@ func checkSender(L *lua.LState, n int) netip.AddrPort {
 
 func udpAddress(L *lua.LState) int {
 	sender := checkSender(L, 1)
-	return vm.Return(L, lua.LString(sender.Addr().String()), lua.LNumber(sender.Port()))
+	return vm.Return(L, lua.LString(sender.Addr().String()), vm.Integer(int64(sender.Port())))
 }

@@ -121,7 +121,7 @@ func sendLow(L *lua.LState) int {
 
 func unpackEvent(L *lua.LState) int {
 	event := checkEvent(L, 1)
-	vm.Return(L, vm.Number(L, float64(event.Kind)), idValue(L, event.ID), vm.Number(L, float64(event.N)))
+	vm.Return(L, vm.BoxInteger(L, int64(event.Kind)), idValue(L, event.ID), vm.BoxInteger(L, int64(event.N)))
 	switch event.Kind {
 	case socket.Data:
 		return 3 + vm.Return(L, &vm.Light{Value: event.Text})

@@ -84,10 +84,10 @@ func filter(L *lua.LState) int {
 			L.Push(eventMore)
 		}
 	case socket.Opened:
-		vm.Return(L, lua.LString("init"), id, lua.LString(event.Text), lua.LNumber(event.N))
+		vm.Return(L, lua.LString("init"), id, lua.LString(event.Text), vm.Integer(int64(event.N)))
 	case socket.Accepted:
 		ownerOf(L).own(socket.ID(event.N))
-		vm.Return(L, lua.LString("open"), lua.LNumber(event.N), lua.LString(event.Text))
+		vm.Return(L, lua.LString("open"), vm.Integer(int64(event.N)), lua.LString(event.Text))
 	case socket.Closed:
 		delete(q.partial, event.ID)
 		vm.Return(L, lua.LString("close"), id)
@@ -95,7 +95,7 @@ func filter(L *lua.LState) int {
 		delete(q.partial, event.ID)
 		vm.Return(L, lua.LString("error"), id, lua.LString(event.Text))
 	case socket.Backlog:
-		vm.Return(L, lua.LString("warning"), id, lua.LNumber(event.N))
+		vm.Return(L, lua.LString("warning"), id, vm.Integer(int64(event.N)))
 	}
 	return L.GetTop()
 }

@@ -83,7 +83,7 @@ func checkID(L *lua.LState, n int) socket.ID {
 	return 0
 }
 
-func idValue(L *lua.LState, id socket.ID) lua.LValue { return vm.Number(L, float64(id)) }
+func idValue(L *lua.LState, id socket.ID) lua.LValue { return vm.BoxInteger(L, int64(id)) }
 
 // checkEvent takes the event that argument n stands for.
 func checkEvent(L *lua.LState, n int) *socket.Event {

@@ -19,7 +19,7 @@ var Socket = &vm.Library{Name: "socket", Functions: vm.Functions{
 	"_kinds": callbackKinds, "_start": startHeld, "_opened": opened, "_udp_connect": connectHeldUDP,
 	"_connect": holds(connect, stream{}), "_bind": holds(bind, stream{}), "_listen": holds(listen, stream{serves: true}),
 	"_udp": holds(openUDP, udpStream), "_udp_listen": holds(listenUDP, udpStream), "_udp_dial": holds(dialUDP, udpStream),
-}, Spare: 12}
+}}
 
 var udpStream = stream{phase: open, serves: true}
 
@@ -82,7 +82,7 @@ func opened(L *lua.LState) int {
 	answer := st.answer
 	st.answer = nil
 	if answer != nil && answer.Kind == socket.Opened {
-		return vm.Return(L, lua.LTrue, lua.LString(answer.Text), lua.LNumber(answer.N))
+		return vm.Return(L, lua.LTrue, lua.LString(answer.Text), vm.Integer(int64(answer.N)))
 	}
 	o.forget(st)
 	if answer == nil {
@@ -94,7 +94,7 @@ func opened(L *lua.LState) int {
 // held returns the stream that argument 1 names, or nil.
 func held(L *lua.LState) (*owner, *stream) {
 	o := ownerOf(L)
-	if id, ok := vm.Arg(L, 1).(lua.LNumber); ok && id == lua.LNumber(socket.ID(id)) {
+	if id, ok := vm.ToInteger(vm.Arg(L, 1)); ok && id == int64(socket.ID(id)) {
 		return o, o.streams[socket.ID(id)]
 	}
 	return o, nil

@@ -93,9 +93,9 @@ func (d *decoder) scalar(f *field, bits int64) lua.LValue {
 	case f.kind == kindBoolean:
 		return lua.LBool(bits != 0)
 	case f.kind == kindDouble:
-		return vm.Number(d.L, math.Float64frombits(uint64(bits)))
+		return vm.Float(d.L, math.Float64frombits(uint64(bits)))
 	case f.scale != 0:
-		return vm.Number(d.L, float64(bits)/f.scale)
+		return vm.Float(d.L, float64(bits)/f.scale)
 	}
 	return vm.Integer(bits)
 }

@@ -24,7 +24,7 @@ func inspectStat(L *lua.LState) int {
 		return 0
 	}
 	f := figuresOf(target)
-	return vm.Return(L, statShape.New(lua.LNumber(f.Busy), lua.LNumber(f.Messages), lua.LNumber(f.Queued), lua.LNumber(f.Tasks)))
+	return vm.Return(L, statShape.New(vm.Integer(int64(f.Busy)), vm.Integer(int64(f.Messages)), vm.Integer(int64(f.Queued)), vm.Integer(int64(f.Tasks))))
 }
 
 func inspectTasks(L *lua.LState) int {

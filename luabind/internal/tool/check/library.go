@@ -41,8 +41,6 @@ func unalias(e syntax.Expr) syntax.Expr {
 // libraryUse warns about functions that differ however they are called.
 func (f *finder) libraryUse(e *syntax.Index) {
 	switch name := libraryName(e); name {
-	case "math.type":
-		f.warn(e, "math.type calls every whole number an integer, 3.0 too; keep the kind in a field of its own")
 	case "package.loadlib":
 		f.warn(e, noCModules)
 	case "debug.getuservalue", "debug.setuservalue":
@@ -60,8 +58,6 @@ func (f *finder) call(e *syntax.Call) {
 		option = text.Value
 	}
 	switch libraryName(e.Callee) {
-	case "tostring", "print":
-		f.shownAsText(e.Args...)
 	case "os.setlocale":
 		if option != "" && option != "C" && option != "POSIX" {
 			f.warn(e, "only the C locale exists, so strings compare by bytes")

@@ -121,11 +121,10 @@ func (o *outline) capturesOf(upvalues []*syntax.Local) []capture {
 	return captures
 }
 
-// Probe is how a running chunk tells its instance what it has done: with no argument
+// Probe is how a running chunk tells its instance what it has done: with the first number
 // that it begins, with a negative number what it has declared, and otherwise a value.
-func (f *function) Probe(L *lua.LState, caller *vm.Frame) {
-	args := vm.Args(L)
-	if len(args) == 0 {
+func (f *function) Probe(L *lua.LState, caller *vm.Frame, number int, values []lua.LValue) {
+	if number == compiler.FirstProbe {
 		f.version.begin(L, caller)
 		return
 	}
@@ -133,11 +132,11 @@ func (f *function) Probe(L *lua.LState, caller *vm.Frame) {
 	if state == nil {
 		return // the file was reloaded while its chunk was suspended
 	}
-	if number := int(args[0].(lua.LNumber)); number >= 0 {
-		copy(state.records[number:], args[1:])
+	if number >= 0 {
+		copy(state.records[number:], values)
 	} else {
 		for _, declared := range f.version.declarations[-number-1] {
-			state.cells[declared.variable] = vm.Capture(L, caller, declared.register)
+			state.cells[declared.variable] = vm.CaptureRegister(L, caller, declared.register)
 		}
 	}
 }

@@ -16,12 +16,10 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-const opcodeShift = 26
-
 // coverage counts how often each instruction of the project's files runs.
 type coverage struct {
 	mu        sync.Mutex
-	functions map[*lua.FunctionProto]*counted
+	functions map[*vm.Proto]*counted
 }
 
 type counted struct {
@@ -29,35 +27,38 @@ type counted struct {
 	hits []int64 // by instruction
 }
 
-func newCoverage() *coverage { return &coverage{functions: map[*lua.FunctionProto]*counted{}} }
+func newCoverage() *coverage { return &coverage{functions: map[*vm.Proto]*counted{}} }
 
 func (c *coverage) attach(node *host.Node) {
 	node.Code.OnCompiled.Add(func(file *code.File) {
 		if !strings.HasSuffix(file.Path, fileSuffix) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			c.add(filepath.Clean(file.Path), &file.Proto.FunctionProto)
+			c.add(filepath.Clean(file.Path), file.Proto)
 		}
 	})
-	node.On.Open.Add(func(s *host.Service) { s.Runtime().OnStep(c.stepper()) })
+	node.On.Open.Add(func(s *host.Service) { s.Runtime().Watch(c.stepper()) })
 }
 
-func (c *coverage) add(path string, proto *lua.FunctionProto) {
+func (c *coverage) add(path string, proto *vm.Proto) {
 	c.functions[proto] = &counted{path, make([]int64, len(proto.Code))}
-	for _, child := range proto.FunctionPrototypes {
+	for _, child := range proto.Children {
 		c.add(path, child)
 	}
 }
 
 // stepper counts without a lock, since a simulation runs one handler at a time.
-func (c *coverage) stepper() func(L *lua.LState) {
-	var proto *lua.FunctionProto
+func (c *coverage) stepper() vm.Watcher {
+	var proto *vm.Proto
 	var function *counted
-	return func(L *lua.LState) {
+	return func(L *lua.LState, event vm.Event) {
+		if event != vm.Stepping {
+			return
+		}
 		frame := vm.CurrentFrame(L)
-		if frame.Fn.Proto != proto {
+		if running := vm.ProtoOf(frame.Fn.Proto); running != proto {
 			c.mu.Lock()
-			proto, function = frame.Fn.Proto, c.functions[frame.Fn.Proto]
+			proto, function = running, c.functions[running]
 			c.mu.Unlock()
 		}
 		if function != nil {
@@ -66,18 +67,13 @@ func (c *coverage) stepper() func(L *lua.LState) {
 	}
 }
 
-// lineHits leaves out what no statement stands for, or the VM never stops at: jumps,
-// the words that follow some instructions, and the return that ends every function.
-func lineHits(proto *lua.FunctionProto, hits []int64) map[int]int64 {
+// lineHits gives each line the count of its busiest instruction. It leaves out what
+// a line may have but never run: jumps, the ends of scopes, and the return that ends every function.
+func lineHits(proto *vm.Proto, hits []int64) map[int]int64 {
 	lines := map[int]int64{}
-	for pc := 0; pc < len(proto.Code)-1; pc++ {
-		word, line := proto.Code[pc], proto.DbgSourcePositions[pc]
-		op := int(word >> opcodeShift)
-		if op <= lua.OP_NOP && op != lua.OP_JMP && op != lua.OP_CLOSE && line > 0 {
+	for pc, in := range proto.Code[:len(proto.Code)-1] {
+		if line := int(proto.Lines[pc]); line > 0 && in.Code != vm.OpJump && in.Code != vm.OpLoop && in.Code != vm.OpClose {
 			lines[line] = max(lines[line], hits[pc])
-		}
-		if op == lua.OP_CLOSURE {
-			pc += int(proto.FunctionPrototypes[word&(1<<18-1)].NumUpvalues)
 		}
 	}
 	return lines

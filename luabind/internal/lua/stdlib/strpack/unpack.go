@@ -51,9 +51,9 @@ func (l *layout) push(f field, data string) string {
 		return rest
 	case float:
 		if bits := l.integer(head, false); f.size == 4 {
-			L.Push(vm.Number(L, float64(math.Float32frombits(uint32(bits)))))
+			L.Push(vm.Float(L, float64(math.Float32frombits(uint32(bits)))))
 		} else {
-			L.Push(vm.Number(L, math.Float64frombits(uint64(bits))))
+			L.Push(vm.Float(L, math.Float64frombits(uint64(bits))))
 		}
 		return rest
 	case countedText:

@@ -1,0 +1,139 @@
+package stdlib
+
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"luanet/luabind/internal/lua/vm"
+)
+
+// These functions do less work than it takes to give them a frame.
+var (
+	baseLeaves = map[string]vm.Leaf{
+		"assert": leafAssert, "rawget": leafRawGet, "select": leafSelect, "setmetatable": leafSetMetatable, "type": leafType,
+	}
+	stringLeaves = map[string]vm.Leaf{"byte": leafByte}
+	tableLeaves  = map[string]vm.Leaf{"insert": leafInsert}
+	mathLeaves   = map[string]vm.Leaf{
+		"abs": leafAbs, "sqrt": leafSqrt, "floor": leafWhole(math.Floor), "ceil": leafWhole(math.Ceil),
+		"min": leafChoice(false), "max": leafChoice(true),
+	}
+)
+
+func leafAssert(_ *lua.LState, args []lua.LValue) lua.LValue {
+	if len(args) != 1 || !lua.LVAsBool(args[0]) {
+		return nil
+	}
+	return args[0]
+}
+
+func leafType(_ *lua.LState, args []lua.LValue) lua.LValue {
+	if len(args) != 1 {
+		return nil
+	}
+	return typeNames[args[0].Type()]
+}
+
+func leafSelect(L *lua.LState, args []lua.LValue) lua.LValue {
+	if len(args) == 0 || args[0] != lua.LString("#") {
+		return nil
+	}
+	return vm.BoxInteger(L, int64(len(args)-1))
+}
+
+// plainTable returns the first of two arguments, if it is a table that has no metatable and may be written to.
+func plainTable(args []lua.LValue) *lua.LTable {
+	if len(args) != 2 {
+		return nil
+	}
+	if t, ok := args[0].(*lua.LTable); ok && vm.TableMetatable(t) == nil && !vm.IsView(t) {
+		return t
+	}
+	return nil
+}
+
+func leafRawGet(_ *lua.LState, args []lua.LValue) lua.LValue {
+	if t := plainTable(args); t != nil {
+		return vm.Get(t, args[1])
+	}
+	return nil
+}
+
+func leafSetMetatable(L *lua.LState, args []lua.LValue) lua.LValue {
+	if t := plainTable(args); t != nil {
+		if mt, ok := args[1].(*lua.LTable); ok && !vm.IsView(mt) {
+			vm.SetMetatable(L, t, mt)
+			return t
+		}
+	}
+	return nil
+}
+
+func leafInsert(L *lua.LState, args []lua.LValue) lua.LValue {
+	t := plainTable(args)
+	if t == nil {
+		return nil
+	}
+	vm.Append(t, args[1])
+	vm.Charge(L, valueBytes)
+	return vm.Nothing
+}
+
+func leafByte(_ *lua.LState, args []lua.LValue) lua.LValue {
+	if len(args) != 2 {
+		return nil
+	}
+	text, _ := args[0].(lua.LString)
+	if at, _ := args[1].(vm.Int); uint64(at-1) < uint64(len(text)) {
+		return vm.Integer(int64(text[at-1]))
+	}
+	return nil
+}
+
+func leafAbs(L *lua.LState, args []lua.LValue) lua.LValue {
+	if len(args) == 1 {
+		switch x := args[0].(type) {
+		case vm.Int:
+			return vm.BoxInteger(L, int64(max(x, -x)))
+		case lua.LNumber:
+			return vm.Float(L, math.Abs(float64(x)))
+		}
+	}
+	return nil
+}
+
+func leafSqrt(L *lua.LState, args []lua.LValue) lua.LValue {
+	if len(args) == 1 {
+		if x, ok := vm.ToFloat(args[0]); ok {
+			return vm.Float(L, math.Sqrt(x))
+		}
+	}
+	return nil
+}
+
+func leafWhole(round func(float64) float64) vm.Leaf {
+	return func(L *lua.LState, args []lua.LValue) lua.LValue {
+		if len(args) == 1 {
+			switch x := args[0].(type) {
+			case vm.Int:
+				return args[0]
+			case lua.LNumber:
+				return wholeValue(L, round(float64(x)))
+			}
+		}
+		return nil
+	}
+}
+
+func leafChoice(larger bool) vm.Leaf {
+	return func(L *lua.LState, args []lua.LValue) lua.LValue {
+		if len(args) != 2 || !vm.IsNumber(args[0]) || !vm.IsNumber(args[1]) {
+			return nil
+		}
+		if larger && vm.Less(L, args[0], args[1]) || !larger && vm.Less(L, args[1], args[0]) {
+			return args[1]
+		}
+		return args[0]
+	}
+}

@@ -1,0 +1,121 @@
+package vm
+
+import lua "github.com/yuin/gopher-lua"
+
+// rare does an instruction in full: it may raise, run code, move the stack, or begin a frame for the loop to enter.
+func (rt *Runtime) rare(f *Frame, in *Instruction) {
+	s, L := rt.stack, &rt.state
+	r, a, top := s.array[f.base:], f.base+int(in.A), s.top
+	s.cover(f)
+	switch in.Code {
+	case OpGetGlobal:
+		s.index(a, f.Fn.Upvalues[in.B].Value(), in.K)
+	case OpGetField, OpGetIndex:
+		s.index(a, r[in.B], in.operand(r, in.C))
+	case OpMethod:
+		r[in.A+1] = r[in.B]
+		s.index(a, r[in.B], in.K)
+	case OpSetGlobal:
+		s.assign(f.Fn.Upvalues[in.A].Value(), in.K, r[in.C])
+	case OpSetField:
+		s.assign(r[in.A], in.K, r[in.C])
+	case OpSetIndex:
+		s.assign(r[in.A], r[in.B], in.operand(r, in.C))
+	case OpItems:
+		items := s.array[a+1:][:countFrom(in, a+1, top)]
+		t := writable(r[in.A].(*lua.LTable))
+		t.resize(max(len(t.array), int(in.N)+len(items)))
+		copy(t.array[in.N:], items)
+		rt.Charged += int64(len(items) * itemBytes)
+	case OpLength:
+		if handler := Metafield(L, r[in.B], "__len"); !isNil(handler) {
+			s.beginHandler(a, 1, handler, r[in.B], r[in.B])
+		} else {
+			r[in.A] = Len(L, r[in.B])
+		}
+	case OpConcat:
+		joined := s.concat(f.base+int(in.B), int(in.C))
+		s.array[a] = joined
+	case OpEqual, OpLess, OpLessEqual, OpGreater, OpGreaterEqual:
+		if compareInFull(L, in.Code, r[in.A], in.operand(r, in.B)) == (in.C != 0) {
+			f.Pc = int(in.N)
+		}
+	case OpForStart:
+		if !rt.startFor(r[in.A:][:4]) {
+			f.Pc = int(in.N)
+		}
+	case OpEachStart:
+		s.markToClose(a+3, "(for state)")
+		f.Pc = int(in.N)
+	case OpEachCall:
+		copy(r[in.A+4:], r[in.A:][:3])
+		s.top = a + 7
+		s.begin(a+4, a+4, int(in.B), 0)
+	case OpCall, OpTailCall:
+		s.top = a + 1 + countFrom(in, a+1, top)
+		if rt.fuel--; rt.fuel < 0 {
+			rt.poll()
+		}
+		if in.Code == OpCall {
+			s.begin(a, a, int(in.N), 0)
+		} else {
+			s.tailCall(f, a)
+		}
+	case OpVararg:
+		s.spread(f, a, int(in.N))
+	case OpMarkClose:
+		s.markToClose(a, in.K.String())
+	case OpClose:
+		s.top = max(s.top, top) // results may wait there for an OpReturn
+		s.closeFrom(a)
+		s.top = top
+	case OpProbe:
+		if prober, ok := ProtoOf(f.Fn.Proto).Origin.(Prober); ok {
+			prober.Probe(L, f, int(in.N), r[in.A:][:in.B])
+		}
+	default:
+		left, right := r[in.B], in.operand(r, in.C)
+		s.beginHandler(a, 1, arithHandler(L, Op(in.Code-OpAdd), left, right), left, right)
+	}
+}
+
+// countFrom returns how many values an instruction takes from first up.
+func countFrom(in *Instruction, first, top int) int {
+	if in.C != 0 {
+		return top - first
+	}
+	return int(in.B)
+}
+
+// beginHandler begins a metamethod whose results go to a place on the stack.
+func (s *stack) beginHandler(results, want int, call ...lua.LValue) {
+	at := s.top
+	s.push(call...)
+	s.begin(at, results, want, 0)
+}
+
+func (s *stack) index(result int, object, key lua.LValue) {
+	if value, handler := findIndex(&s.rt.state, object, key); handler == nil {
+		s.array[result] = value
+	} else {
+		s.beginHandler(result, 1, handler, value, key)
+	}
+}
+
+func (s *stack) assign(object, key, value lua.LValue) {
+	if object, handler := storeOrFind(&s.rt.state, object, key, value); handler != nil {
+		s.beginHandler(s.top, 0, handler, object, key, value)
+	}
+}
+
+// spread copies a frame's extra arguments, which lie just below its registers.
+func (s *stack) spread(f *Frame, to, want int) {
+	count := int(f.extra)
+	if want == AllValues {
+		want = count
+		s.mustHold(to + count)
+		s.top = to + count
+	}
+	values := s.array[to : to+want]
+	fillNil(values[copy(values, s.array[f.base-count:f.base]):])
+}
