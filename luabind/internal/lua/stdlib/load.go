@@ -119,9 +119,6 @@ func pushLoaded(L *lua.LState, proto *vm.Proto, err error, envArg int) int {
 	return push(L, proto.Instantiate(vm.RuntimeOf(L).Globals))
 }
 
-// compiledBytesPerSourceByte is a rough figure that paces the sweep.
-const compiledBytesPerSourceByte = 4
-
 func baseLoad(L *lua.LState) int {
 	chunk, isText := vm.ToString(vm.Arg(L, 1))
 	mode, name := optString(L, 3, anyMode), optString(L, 2, "=(load)")
@@ -136,8 +133,10 @@ func baseLoad(L *lua.LState) int {
 		chunk = L.Get(-1).String()
 		L.Pop(1)
 	}
-	vm.Charge(L, len(chunk)*compiledBytesPerSourceByte)
 	proto, err := compileChunk(chunk, name, mode)
+	if err == nil {
+		vm.Charge(L, proto.Own())
+	}
 	return pushLoaded(L, proto, err, 4)
 }
 

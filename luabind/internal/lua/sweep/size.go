@@ -18,6 +18,7 @@ const (
 	functionBytes    = 64
 	upvalueBytes     = 48
 	userdataBytes    = 128 // with a small Go value
+	lightBytes       = 16
 	threadBytes      = 112
 	threadStackBytes = 384 // the frames of one that has started
 )
@@ -45,12 +46,16 @@ func (w *walk) countString(s string) {
 	}
 }
 
+// countObject adds the size of a function, userdata or thread, which the caller meets once, or of a Light, however often.
 func (w *walk) countObject(object lua.LValue) {
 	switch object := object.(type) {
 	case *lua.LFunction:
 		// A Go function that holds nothing is shared by all services.
 		if !object.IsG || len(object.Upvalues) > 0 {
 			w.bytes += int64(functionBytes + 8*len(object.Upvalues))
+		}
+		if !object.IsG {
+			w.countCode(vm.ProtoOf(object.Proto))
 		}
 		for _, upvalue := range object.Upvalues {
 			if upvalue != nil && w.marked.add(upvalue) {
@@ -59,11 +64,39 @@ func (w *walk) countObject(object lua.LValue) {
 		}
 	case *lua.LUserData:
 		w.bytes += userdataBytes
+		w.countHeld(object.Value)
+	case *vm.Light:
+		if w.marked.add(object) {
+			w.bytes += lightBytes
+			w.countHeld(object.Value)
+		}
 	case *vm.Thread:
 		w.bytes += threadBytes
 		if registers := object.Registers(); registers != nil {
 			w.bytes += int64(threadStackBytes + slotBytes*cap(registers))
 		}
+	}
+}
+
+// countHeld adds what the Go value of a full or light userdata holds.
+func (w *walk) countHeld(value any) {
+	switch value := value.(type) {
+	case string:
+		w.countString(value)
+	case vm.Sized:
+		w.bytes += int64(value.HeldBytes())
+	}
+}
+
+func (w *walk) countCode(proto *vm.Proto) {
+	if proto.OwnBytes() == 0 || !w.marked.add(proto) {
+		return
+	}
+	w.bytes += int64(proto.OwnBytes())
+	// Unless load is given a name, the name is the whole source.
+	w.countString(proto.Source)
+	for _, child := range proto.Children {
+		w.countCode(child)
 	}
 }
 
