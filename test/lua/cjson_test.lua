@@ -57,5 +57,14 @@ do -- settings belong to one copy
 	fails("expected integer between 1 and 16", json.encode_number_precision, 17)
 	same("{} 14", cjson.encode {}, cjson.encode_number_precision())
 	json.encode_sparse_array(false, 0)
-	fails("too large", json.encode, { [1 << 40] = 1 })
+	fails("too large", json.encode, { [(1 << 31) - 1] = 1 })
+end
+
+do -- cloudwu's fork, and ids as keys
+	local json = cjson.new()
+	same("false", json.encode_empty_table_as_array())
+	same("true false [[]]", json.encode_empty_table_as_array("on"), json.encode_empty_table_as_object(), json.encode { {} })
+	same('{"1":"a","2147483648":"b"}', json.encode { "a", [1 << 31] = "b" })
+	same('{"9223372036854775807":1}', json.encode { [math.maxinteger] = 1 })
+	fails("excessively sparse array", json.encode, { [(1 << 31) - 1] = 1 })
 end

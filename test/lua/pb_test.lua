@@ -144,3 +144,22 @@ do -- moving about in slices and buffers
 	same("ell", view:reset("hello", 2, 4):result())
 	same("2 01 AB FF", #buffer.new("ab", "c"):reset "xy", pb.tohex(pb.fromhex "01 aB ff"))
 end
+
+do -- enums as wide numbers, iterators without state, and setdefault
+	local before = pb.state(nil)
+	protoc.reload()
+	protoc.new():load "enum Tint { RED = 0; DARK = -1; } message Dye { optional Tint tint = 1 [default = DARK]; optional int32 n = 2; }"
+	pb.option "enum_as_value"
+	same("-1", trip("Dye", { tint = "DARK" }).tint)
+	pb.option "int64_as_string"
+	same("#18446744073709551615 #18446744073709551615", trip("Dye", { tint = "DARK" }).tint, pb.enum("Tint", "DARK"))
+	same("#18446744073709551615", pb.defaults("Dye").tint)
+	same("", pb.types()(nil, "absent"))
+	same(".Tint Tint enum", pb.types()(nil, "Dye"))
+	same("n", (pb.fields "Dye"("Dye", "tint")))
+	same("", pb.fields "Dye"("Dye", "absent"))
+	local own = before:setdefault()
+	same("", pb.type "Dye")
+	same("true", own:setdefault() == before)
+	same(".Dye Dye message", pb.type "Dye")
+end

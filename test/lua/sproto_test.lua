@@ -9,6 +9,8 @@ local sp = sproto.parse(SCHEMA)
 
 do -- schema text
 	same("true", parser.parse("\239\187\191# \214\208\r\n" .. SCHEMA:gsub("\n", "\r\n")) == parser.parse(SCHEMA))
+	same("true", parser.parse("# a comment\r" .. SCHEMA:gsub("\n", "\r")) == parser.parse(SCHEMA))
+	fails("Undefined type C in type A at [=text] line (4)", parser.parse, "# a\r.A {\r\n\r b 0 : C }")
 	fails("syntax error at [a.sproto] line (2): expected ':', found \"string }\"", parser.parse, ".A {\n b 0 string }", "a.sproto")
 	fails("Undefined type C in type A at [=text] line (3)", parser.parse, ".A {\n\n b 0 : C }")
 	fails("redefine tag 0 in type A", parser.parse, ".A { b 0 : string  c 0 : string }")

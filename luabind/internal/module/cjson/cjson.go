@@ -105,6 +105,7 @@ func open(L *lua.LState, prefix string, renew lua.LGFunction, guard func(lua.LGF
 	add("encode_invalid_numbers", accessor(s.invalidNumbersSetting))
 	add("encode_indent", accessor(s.indentSetting))
 	add("encode_empty_table_as_object", accessor(onOff(&s.emptyAsObject)))
+	add("encode_empty_table_as_array", accessor(s.emptyAsArraySetting))
 	add("encode_escape_forward_slash", accessor(onOff(&s.escapeSlash)))
 	add("encode_skip_unsupported_value_types", accessor(onOff(&s.skipUnsupported)))
 	add("encode_keep_buffer", accessor(onOff(&s.keepBuffer))) // has no effect
@@ -173,6 +174,14 @@ func (s *settings) invalidNumbersSetting(L *lua.LState, n int) lua.LValue {
 		return lua.LString("null")
 	}
 	return lua.LBool(s.invalidNumbers == writeInvalid)
+}
+
+// emptyAsArraySetting is how cloudwu's fork spells the opposite of encode_empty_table_as_object.
+func (s *settings) emptyAsArraySetting(L *lua.LState, n int) lua.LValue {
+	asArray := !s.emptyAsObject
+	value := onOff(&asArray)(L, n)
+	s.emptyAsObject = !asArray
+	return value
 }
 
 func (s *settings) indentSetting(L *lua.LState, n int) lua.LValue {

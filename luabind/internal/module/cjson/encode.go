@@ -159,7 +159,7 @@ func (e *encoder) arrayLength(t *lua.LTable, hashed []lua.LValue) int64 {
 	var length, count int64
 	for i := 0; i < len(hashed); i += 2 {
 		key, whole := vm.AsInteger(hashed[i])
-		if !whole || key < 1 {
+		if !whole || key < 1 || key > math.MaxInt32 { // larger keys are ids, not places
 			return -1
 		}
 		length, count = max(length, key), count+1

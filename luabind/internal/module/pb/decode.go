@@ -163,16 +163,16 @@ func (d *decoder) value(f *field, wire protowire.Type, in *reader) lua.LValue {
 		}
 		return d.message(f.of, body, nil)
 	case protoreflect.EnumKind:
-		return d.finished(f.of, d.enum(f.of, protowire.Number(in.bits(d.L, wire))))
+		return d.finished(f.of, d.enum(f.of, in.bits(d.L, wire)))
 	}
 	return in.scalar(d.L, f.kind, d.integers)
 }
 
-func (s *state) enum(of *definition, number protowire.Number) lua.LValue {
-	if member := of.numbered(number); member != nil && !s.enumAsValue {
+func (s *state) enum(of *definition, bits uint64) lua.LValue {
+	if member := of.numbered(protowire.Number(bits)); member != nil && !s.enumAsValue {
 		return member.name
 	}
-	return vm.Integer(int64(number))
+	return s.integers.unsigned(bits)
 }
 
 // items takes numbers packed or one by one, whatever the schema says.

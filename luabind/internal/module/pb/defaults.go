@@ -99,7 +99,7 @@ func (d *decoder) declared(f *field, text string) lua.LValue {
 		return lua.LBool(text == "true")
 	case protoreflect.EnumKind:
 		if member := f.of.named(text); member != nil && d.enumAsValue {
-			return vm.Integer(int64(member.number))
+			return d.integers.unsigned(uint64(member.number))
 		} else if member != nil {
 			return member.name
 		}

@@ -66,28 +66,41 @@ func pushField(L *lua.LState, f *field) int {
 func describeType(L *lua.LState) int  { return pushType(L, findType(L)) }
 func describeField(L *lua.LState) int { return pushField(L, checkField(L, findType(L), 2)) }
 
-func pushIterator[T any](L *lua.LState, items []T, push func(*lua.LState, T) int) int {
+// pushIterator gives an iterator that, as next does, goes on from the name that it is given.
+// place returns where the named item is, or -1.
+func pushIterator[T any](L *lua.LState, subject lua.LValue, items []T, place func(name string) int, push func(*lua.LState, T) int) int {
 	return vm.Return(L, vm.Function("pb iterator", func(L *lua.LState) int {
-		if len(items) == 0 {
+		next := 0
+		if vm.Arg(L, 2) != lua.LNil {
+			if next = place(checkData(L, 2)) + 1; next == 0 {
+				return 0
+			}
+		}
+		if next == len(items) {
 			return 0
 		}
-		item := items[0]
-		items = items[1:]
-		return push(L, item)
-	}))
+		return push(L, items[next])
+	}), subject, lua.LNil)
 }
 
 func eachType(L *lua.LState) int {
 	types := slices.SortedFunc(maps.Values(stateOf(L).registry().types), func(a, b *definition) int { return strings.Compare(a.name, b.name) })
-	return pushIterator(L, slices.DeleteFunc(types, func(d *definition) bool { return d.cleared }), pushType)
+	types = slices.DeleteFunc(types, func(d *definition) bool { return d.cleared })
+	return pushIterator(L, lua.LNil, types, func(name string) int {
+		name = "." + strings.TrimPrefix(name, ".")
+		if at, found := slices.BinarySearchFunc(types, name, func(d *definition, name string) int { return strings.Compare(d.name, name) }); found {
+			return at
+		}
+		return -1
+	}, pushType)
 }
 
 func eachField(L *lua.LState) int {
-	var fields []*field
+	fields := &layout{}
 	if d := findType(L); d != nil {
-		fields = d.fields
+		fields = d.layout
 	}
-	return pushIterator(L, fields, pushField)
+	return pushIterator(L, vm.Arg(L, 1), fields.fields, func(name string) int { return slices.Index(fields.fields, fields.named(name)) }, pushField)
 }
 
 // translateEnum returns the name for a number, or the number for a name.
@@ -98,7 +111,7 @@ func translateEnum(L *lua.LState) int {
 	case vm.IsNumber(vm.Arg(L, 2)):
 		return vm.Return(L, member.name)
 	default:
-		return vm.PushInteger(L, int64(member.number))
+		return vm.Return(L, stateOf(L).integers.unsigned(uint64(member.number)))
 	}
 }
 

@@ -71,6 +71,9 @@ func serviceOf(L *lua.LState) *service { return vm.Local[service](vm.RuntimeOf(L
 
 var stateClass = vm.Class{Name: "pb.State"}
 
+// The method makes states of the class, so it cannot be in the declaration.
+func init() { stateClass.Methods = vm.Functions{"setdefault": accessState} }
+
 func stateOf(L *lua.LState) *state {
 	s := serviceOf(L)
 	if s.current == nil {

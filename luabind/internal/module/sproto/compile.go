@@ -28,7 +28,7 @@ func compileSchema(text, file string) (compiled []byte, err error) {
 			err = fault
 		}
 	}()
-	p := &parser{file: file, rest: strings.TrimPrefix(text, "\ufeff"), line: 1, types: map[string]*typeSyntax{}}
+	p := &parser{file: file, rest: lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")), line: 1, types: map[string]*typeSyntax{}}
 	p.schema()
 	for _, t := range p.types {
 		slices.SortStableFunc(t.fields, func(a, b fieldSyntax) int { return a.tag - b.tag })

@@ -40,6 +40,8 @@ type parser struct {
 	protocols  []protocolSyntax
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 type schemaError struct{ error }
 
 func (p *parser) failAt(line int, format string, args ...any) {
@@ -64,7 +66,7 @@ func (p *parser) more() bool {
 		case '\n':
 			p.line++
 			fallthrough
-		case ' ', '\t', '\r':
+		case ' ', '\t':
 			p.rest = p.rest[1:]
 		default:
 			return true
