@@ -84,6 +84,13 @@ func (n *Node) Stats(s *Service) Stats {
 	return stats
 }
 
+// Queued returns the length of the mailbox. Any goroutine may call it.
+func (s *Service) Queued() int {
+	s.mailbox.mu.Lock()
+	defer s.mailbox.mu.Unlock()
+	return s.mailbox.length
+}
+
 // WhileIdle calls look if s is between two messages, and keeps it there meanwhile, so
 // look may read the handler's state. Senders wait too, so it must be quick.
 func (s *Service) WhileIdle(look func()) bool {

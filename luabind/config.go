@@ -54,6 +54,7 @@ type Config struct {
 	MemoryLimit  Size     `toml:"memory_limit"`
 	MailboxLimit int      `toml:"mailbox_limit"`
 	WriteLimit   Size     `toml:"write_limit"`
+	ReusePort    bool     `toml:"reuse_port"`
 
 	CertFile string `toml:"certfile" path:"true"`
 	KeyFile  string `toml:"keyfile" path:"true"`

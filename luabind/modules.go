@@ -69,6 +69,7 @@ func nativeModules() map[string]lua.LGFunction {
 		"ltls.c":              host.Opener(ltls.Library),
 		"skynet.dns.core":     host.Opener(dns.Library),
 		"skynet.netpack":      host.Opener(socket.Netpack),
+		"gate.core":           host.Opener(socket.Gate),
 		"skynet.socket.base":  host.Opener(socket.Socket),
 		"skynet.socketdriver": host.Opener(socket.Driver),
 		"sproto.core":         perNode(&slots, (*sproto.Slots).Open),

@@ -114,7 +114,7 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 func (c *Config) newHost(options host.Options) (*host.Node, error) {
 	node, err := host.NewNode(options)
 	if err == nil {
-		socket.Attach(node, int(c.WriteLimit))
+		socket.Attach(node, int(c.WriteLimit), c.ReusePort)
 		reload.Attach(node)
 	}
 	return node, err

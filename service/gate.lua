@@ -1,8 +1,11 @@
 -- Accepts clients for a watchdog, and passes each one's packets to its agent, or else to the watchdog.
+local core = require "luanet.core"
 local gateserver = require "snax.gateserver"
 local skynet = require "skynet"
 
-skynet.register_protocol { name = "client", id = skynet.PTYPE_CLIENT }
+local CLIENT, LUA, offer = skynet.PTYPE_CLIENT, skynet.PTYPE_LUA, core.offer
+
+skynet.register_protocol { name = "client", id = CLIENT }
 
 ---@type skynet.Address
 local watchdog
@@ -42,9 +45,9 @@ gateserver.start {
 	message = function(fd, msg, sz)
 		local route = routes[fd]
 		if route and route.agent then
-			skynet.redirect(route.agent, route.source, "client", fd, msg, sz)
-		else
-			report("data", fd, skynet.tostring(msg, sz))
+			if not offer(route.agent, route.source, CLIENT, fd, msg, sz) then gateserver.hold(fd, msg, sz, route.agent) end
+		elseif not offer(watchdog, 0, LUA, 0, skynet.pack("socket", "data", fd, skynet.tostring(msg, sz))) then
+			gateserver.hold(fd, msg, sz, watchdog)
 		end
 	end,
 	disconnect = function(fd)

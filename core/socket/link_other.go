@@ -20,6 +20,10 @@ func (l *tcpLink) receive() (string, error) { return l.table.readOnce(l.TCPConn)
 
 func (l *tcpLink) offer(string) (int, error) { return 0, nil }
 
+func reusePort(string, string, syscall.RawConn) error {
+	return errors.New("this system has no reuse_port")
+}
+
 func outOfDescriptors(err error) bool {
 	const wsaemfile = syscall.Errno(10024)
 	return errors.Is(err, wsaemfile)

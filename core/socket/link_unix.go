@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // A tcpLink calls the kernel itself. That way a waiting reader holds no buffer,
@@ -72,6 +74,11 @@ func (l *tcpLink) offer(text string) (sent int, err error) {
 		}
 	}
 	return sent, nil
+}
+
+func reusePort(_, _ string, raw syscall.RawConn) (err error) {
+	closed := raw.Control(func(fd uintptr) { err = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) })
+	return cmp.Or(closed, err)
 }
 
 func outOfDescriptors(err error) bool {

@@ -48,6 +48,8 @@ type output struct {
 	queued int
 	// warnAt is the size of the next Backlog event, or zero if there has been none.
 	warnAt int
+	// unsent is what the kernel held when the watch for a stall last began.
+	unsent int
 }
 
 // gather moves the next bytes into space, and returns their count.

@@ -133,8 +133,6 @@ func (t *Table) readOnce(from io.Reader) (string, error) {
 func (s *socket) inputEnded(err error) {
 	s.drained = true
 	switch {
-	case s.closing && s.output.queued == 0:
-		s.release()
 	case !errors.Is(err, io.EOF):
 		s.fail(describe(err))
 	case !s.end():

@@ -57,6 +57,10 @@ type socket struct {
 	// draining is set while a goroutine reads in the poller's place.
 	draining bool
 	released bool
+	// lingers leaves the connection open when the socket is released.
+	lingers bool
+	// accepted is true for a client's connection, and counted while that is among the table's clients.
+	accepted, counted bool
 
 	output output
 
@@ -74,8 +78,16 @@ func (s *socket) end() bool {
 		return true
 	}
 	s.ended = true
+	s.uncount()
 	s.changed.Broadcast()
 	return s.post(Closed, 0, "")
+}
+
+func (s *socket) uncount() {
+	if s.counted {
+		s.counted = false
+		s.table.clients.Add(-1)
+	}
 }
 
 // release frees the descriptor and the id.
@@ -84,10 +96,12 @@ func (s *socket) release() {
 		return
 	}
 	s.released, s.closing = true, true
+	s.uncount()
 	s.output.discard()
 	s.changed.Broadcast()
 	// A failed close leaves nothing to do: the descriptor is gone either way.
 	switch {
+	case s.lingers:
 	case s.tcp != nil:
 		_ = s.tcp.Close()
 	case s.listener != nil:
@@ -117,9 +131,8 @@ func (s *socket) fail(cause string) {
 
 func (s *socket) close() {
 	if s.output.queued == 0 {
-		if !s.closing {
-			s.abort()
-		}
+		s.finish()
+		s.end()
 		return
 	}
 	s.closing = true

@@ -19,9 +19,12 @@ import (
 	"log/slog"
 	"maps"
 	"math"
+	"net"
+	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"luanet/core"
 )
@@ -33,6 +36,8 @@ const DefaultWriteLimit = 64 << 20
 type Options struct {
 	// WriteLimit is the queued bytes at which a connection is closed.
 	WriteLimit int
+	// ReusePort lets other processes listen on the same ports.
+	ReusePort bool
 	// Log gets the table's warnings. It must not block.
 	Log func(source core.Handle, level slog.Level, text string)
 }
@@ -50,8 +55,13 @@ type Table struct {
 	// emptied is set by Stop, and closed when the last socket goes.
 	emptied chan struct{}
 
-	refusing, stopping      atomic.Bool
-	accepted, read, written atomic.Uint64
+	lingering sync.WaitGroup
+	// ownEnds are the local addresses of the connections that the node has made, as of the first IsClient.
+	ownEnds func() map[netip.AddrPort]bool
+
+	refusing, stopping, givenUp atomic.Bool
+	clients                     atomic.Int64
+	accepted, read, written     atomic.Uint64
 }
 
 // bufferSize bounds one read or write, and holds the largest datagram.
@@ -65,6 +75,7 @@ func NewTable(node *core.Node, options Options) *Table {
 		options.WriteLimit = DefaultWriteLimit
 	}
 	t := &Table{node: node, options: options, sockets: map[ID]*socket{}}
+	t.ownEnds = sync.OnceValue(t.findOwnEnds)
 	t.buffers.New = func() any { return new(buffer) }
 	return t
 }
@@ -137,10 +148,41 @@ func (t *Table) warnf(source core.Handle, format string, args ...any) {
 	}
 }
 
+// Clients counts the accepted connections whose input has not ended.
+func (t *Table) Clients() int { return int(t.clients.Load()) }
+
+// IsClient reports whether the id is a connection that was accepted from outside the node. It is for a node that is stopping.
+func (t *Table) IsClient(id ID) (is bool) {
+	own := t.ownEnds()
+	t.with(id, func(s *socket) { is = s.accepted && !own[s.address] })
+	return is
+}
+
+func (t *Table) findOwnEnds() map[netip.AddrPort]bool {
+	own := map[netip.AddrPort]bool{}
+	t.each(func(s *socket) {
+		if s.tcp != nil && !s.accepted {
+			own[unmapped(s.tcp.LocalAddr().(*net.TCPAddr).AddrPort())] = true
+		}
+	})
+	return own
+}
+
+// handshakeTime is a long round trip.
+const handshakeTime = 250 * time.Millisecond
+
 // StopListening frees every listening port, as the first step of an orderly stop.
 // Owners get no event: their own Close of the id still gets its answer.
 func (t *Table) StopListening() {
 	t.refusing.Store(true)
+	// Closing a listener resets the clients that the kernel has dealt to it and it has not yet accepted.
+	handsOver := false
+	t.each(func(s *socket) {
+		handsOver = t.options.ReusePort && s.role == listening && turnAway(s.listener) || handsOver
+	})
+	if handsOver {
+		time.Sleep(handshakeTime)
+	}
 	t.each(func(s *socket) {
 		if s.role == listening {
 			_ = s.listener.Close() // nothing is buffered in a listener
@@ -160,10 +202,18 @@ func (t *Table) Stop(ctx context.Context) {
 	emptied := t.emptied
 	t.mu.Unlock()
 	t.each((*socket).close)
-	select {
-	case <-emptied:
-	case <-ctx.Done():
-		t.each((*socket).abort)
-	}
+	defer context.AfterFunc(ctx, t.giveUp)()
+	<-emptied
+	t.lingering.Wait()
 	t.poller.stop()
+}
+
+func (t *Table) giveUp() {
+	t.givenUp.Store(true)
+	t.each(func(s *socket) {
+		if unsent := s.output.queued; s.tcp != nil && unsent > 0 {
+			s.warnUnsent(unsent + s.tcp.unsent())
+		}
+		s.abort()
+	})
 }

@@ -43,12 +43,21 @@ func hostPort(address netip.AddrPort) string {
 	return address.Addr().String() + ":" + strconv.Itoa(int(address.Port()))
 }
 
+// listenConfig never shares port 0, for which the system might pick one that is in use.
+func (t *Table) listenConfig(address netip.AddrPort) net.ListenConfig {
+	config := net.ListenConfig{KeepAliveConfig: keepAlive()}
+	if t.options.ReusePort && address.Port() != 0 {
+		config.Control = reusePort
+	}
+	return config
+}
+
 // Listen binds a port. The answer is an Opened event; nobody is accepted before Start.
 func (t *Table) Listen(owner core.Handle, address netip.AddrPort) (ID, error) {
 	if t.refusing.Load() {
 		return 0, errStopped
 	}
-	config := net.ListenConfig{KeepAliveConfig: keepAlive()}
+	config := t.listenConfig(address)
 	config.SetMultipathTCP(false)
 	listener, err := config.Listen(context.Background(), family("tcp", address), address.String())
 	if err != nil {
@@ -104,6 +113,8 @@ func (s *socket) admit(conn *net.TCPConn) {
 	}
 	defer client.mu.Unlock()
 	client.attach(conn)
+	client.accepted, client.counted = true, true
+	s.table.clients.Add(1)
 	s.read++
 	s.lastRead = s.table.node.Uptime()
 	s.table.accepted.Add(1)

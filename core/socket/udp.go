@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/netip"
@@ -24,7 +25,8 @@ func (d datagram) cost() int { return len(d.text) + eventOverhead }
 
 // ListenUDP opens a UDP socket. Its input flows at once, and no event confirms it.
 func (t *Table) ListenUDP(owner core.Handle, address netip.AddrPort) (ID, error) {
-	conn, err := net.ListenUDP(family("udp", address), net.UDPAddrFromAddrPort(address))
+	config := t.listenConfig(address)
+	conn, err := config.ListenPacket(context.Background(), family("udp", address), address.String())
 	if err != nil {
 		return 0, errors.New(describe(err))
 	}
@@ -33,7 +35,7 @@ func (t *Table) ListenUDP(owner core.Handle, address netip.AddrPort) (ID, error)
 		return 0, errors.Join(errStopped, conn.Close())
 	}
 	defer s.mu.Unlock()
-	s.udp = &udpLink{UDPConn: conn}
+	s.udp = &udpLink{UDPConn: conn.(*net.UDPConn)}
 	s.launchReader()
 	return s.id, nil
 }

@@ -7,14 +7,7 @@ import (
 	"time"
 )
 
-const (
-	firstWarning = 1 << 20
-	// A closed socket is dropped when its peer takes nothing for this long.
-	closeStall, stopStall = 60 * time.Second, 5 * time.Second
-	// linger is how long a peer has to hang up after the last queued byte. Input that
-	// reaches a closed descriptor resets the connection, and loses what the kernel still holds.
-	linger = time.Second
-)
+const firstWarning = 1 << 20
 
 // Write sends text whole, after earlier writes. It returns false if the socket is not writable.
 func (t *Table) Write(id ID, text string) bool { return t.write(id, text, false) }
@@ -88,22 +81,27 @@ func (s *socket) flush() {
 	defer s.table.buffers.Put(space)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.output.queued > 0 {
-		size := s.output.gather(space[:])
+	for rest := space[:0]; s.output.queued > 0; {
+		if len(rest) == 0 {
+			rest = space[:s.output.gather(space[:])]
+		}
 		if s.closing && s.tcp != nil {
 			s.watchForStall()
 		}
 		s.mu.Unlock()
-		n, err := s.stream.Write(space[:size])
+		n, err := s.stream.Write(rest)
 		s.mu.Lock()
 		if s.released {
 			return
 		}
 		s.wrote(n)
-		s.output.queued -= n
+		s.output.queued, rest = s.output.queued-n, rest[n:]
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			s.table.warnf(s.owner, "socket %d (%s) closed with %d bytes unsent: the peer is not reading",
-				s.id, hostPort(s.address), s.output.queued)
+			// The kernel wakes a writer only once much of its buffer is free, which takes a slow peer long.
+			if n > 0 || s.tcp.unsent() < s.output.unsent {
+				continue
+			}
+			s.warnUnsent(s.output.queued + s.tcp.unsent())
 		}
 		if err != nil {
 			s.fail(describe(err))
@@ -117,21 +115,14 @@ func (s *socket) flushed() {
 	s.output.discard()
 	switch {
 	case s.released:
-	case !s.closing:
-		if warned {
-			s.post(Backlog, 0, "")
-		}
-	case s.tcp == nil || s.drained || s.tcp.CloseWrite() != nil:
-		s.release()
-	default:
-		time.AfterFunc(linger, func() { s.table.Shutdown(s.id) })
+	case s.closing:
+		s.finish()
+	case warned:
+		s.post(Backlog, 0, "")
 	}
 }
 
 func (s *socket) watchForStall() {
-	patience := closeStall
-	if s.table.stopping.Load() {
-		patience = stopStall
-	}
-	_ = s.tcp.SetWriteDeadline(time.Now().Add(patience)) // fails only on a closed link, as the write will
+	s.output.unsent = s.tcp.unsent()
+	_ = s.tcp.SetWriteDeadline(time.Now().Add(s.table.patience())) // fails only on a closed link, as the write will
 }

@@ -1,6 +1,7 @@
 -- WebSocket servers and clients. A connection goes by its socket's id, in the service that holds it.
 local core = require "http.core"
 local handshake = require "http.websocket.handshake"
+local host = require "luanet.core"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local socket_error = require("http.sockethelper").socket_error
@@ -8,6 +9,7 @@ local transport = require "http.transport"
 
 local MAX_FROM_CLIENT <const>, MAX_FROM_SERVER <const> = 256 << 10, 256 << 20
 local MAX_CLOSE_REASON <const> = 123
+local GOING_AWAY <const> = string.pack(">I2", 1001) .. "The server is stopping."
 
 ---Each function is optional, and runs in the task that called websocket.accept.
 ---@class http.WebSocketHandler
@@ -51,6 +53,13 @@ end
 ---@param payload? string
 ---@param key? integer
 local function send(connection, kind, payload, key) connection.link.write(core.frame(kind, payload, key or connection.masks)) end
+
+host.on_farewell(function()
+	for _, connection in pairs(connections) do
+		-- One without a decoder has not finished its handshake. The peer may have gone.
+		if connection.decoder then pcall(send, connection, "close", GOING_AWAY) end
+	end
+end)
 
 ---Yields until a message or a control frame has come, and answers the latter.
 ---@param connection http.WebSocket

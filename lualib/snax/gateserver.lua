@@ -1,9 +1,13 @@
 -- The frame of a service that accepts clients and cuts their input into packets with a 2-byte length.
+local core = require "luanet.core"
 local driver = require "skynet.socketdriver"
+local gate = require "gate.core"
 local netpack = require "skynet.netpack"
 local skynet = require "skynet"
 
 local DEFAULT_MAXCLIENT <const> = 1024
+-- After this many packets of a client that was held, the others get a turn.
+local HELD_BATCH <const> = 256
 
 ---@class snax.GateConfig
 ---@field address? string every IPv4 address by default
@@ -31,11 +35,30 @@ local clients = {}
 -- The clients whose input has ended, and that nobody has closed yet.
 ---@type table<integer, true?>
 local half_open = {}
+-- The clients that are not read for now: whom each waits for, and whether its input has ended meanwhile.
+---@type table<integer, { receiver: skynet.Address?, ended: boolean? }?>
+local held = {}
+---@type userdata?, fun(fd: integer)
+local packets, release
 
 ---Begins to read a client's packets.
 ---@param fd integer
 function gateserver.openclient(fd)
-	if clients[fd] then driver.start(fd) end
+	if clients[fd] and not held[fd] then driver.start(fd) end
+end
+
+---For handler.message: stops reading the client until receiver has handled what is in its mailbox, and then gives this packet again.
+---@param fd integer
+---@param msg skynet.Message
+---@param sz integer
+---@param receiver skynet.Address
+function gateserver.hold(fd, msg, sz, receiver)
+	gate.hold(packets, fd, msg, sz)
+	if not held[fd] then
+		held[fd] = {}
+		skynet.fork(release, fd)
+	end
+	held[fd].receiver = receiver
 end
 
 ---Closes a client, once what is queued for it has gone out.
@@ -50,8 +73,8 @@ end
 ---@param handler snax.GateHandler
 function gateserver.start(handler)
 	if not handler.message or not handler.connect then error("a gate's handler needs message and connect functions", 2) end
-	---@type snax.GateConfig, integer?, userdata?
-	local config, listener, packets
+	---@type snax.GateConfig, integer?
+	local config, listener
 	local count, maxclient = 0, DEFAULT_MAXCLIENT
 	local binding, was_full = false, false
 	local events, commands = {}, {}
@@ -104,7 +127,32 @@ function gateserver.start(handler)
 		end
 	end
 
+	function release(fd)
+		local hold, given = assert(held[fd]), 0
+		while clients[fd] do
+			if hold.receiver then
+				core.await_mailbox(hold.receiver)
+				hold.receiver = nil
+			else
+				local msg, sz = gate.next_held(packets, fd)
+				if not msg then break end
+				local ok, cause = xpcall(handler.message, debug.traceback, fd, msg, sz)
+				if not ok then skynet.fork(error, cause, 0) end
+				given = given + 1
+				if given % HELD_BATCH == 0 then skynet.yield() end
+			end
+		end
+		held[fd] = nil
+		if hold.ended or not clients[fd] then gate.drop_held(packets, fd) end
+		if hold.ended then events.close(fd) end
+	end
+
 	function events.close(fd)
+		-- The packets that came before the end go first.
+		if held[fd] and clients[fd] then
+			held[fd].ended = true
+			return
+		end
 		if clients[fd] == nil then return end
 		count, half_open[fd], clients[fd] = count - 1, clients[fd] or nil, nil
 		if handler.disconnect then handler.disconnect(fd) end

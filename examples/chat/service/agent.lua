@@ -7,7 +7,7 @@ local socket = require "skynet.socket"
 local url = require "http.url"
 local websocket = require "http.websocket"
 
-local GOING_AWAY <const>, REFUSED <const> = 1001, 1008
+local REFUSED <const> = 1008
 
 ---@type integer, integer?
 local client, room
@@ -44,8 +44,6 @@ function commands.show(event)
 	-- A write fails once the player has gone, which commands.serve is about to learn.
 	pcall(websocket.write, client, json.encode(event))
 end
-
-luanet.on_stop(function() websocket.close(client, GOING_AWAY, "The server is stopping.") end)
 
 skynet.start(function()
 	skynet.dispatch("lua", function(_, _, command, ...) commands[command](...) end)

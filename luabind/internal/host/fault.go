@@ -118,7 +118,9 @@ func (s *Service) closeThread(t *task) {
 
 func (s *Service) reportFault(fault *Fault) {
 	s.faults.Add(1)
-	s.Logf(slog.LevelError, "%s", fault)
+	if s.node.repeats.admit(s, fault) {
+		s.Logf(slog.LevelError, "%s", fault)
+	}
 	for _, faulted := range s.node.On.Fault.All() {
 		faulted(s, fault)
 	}

@@ -78,6 +78,7 @@ var coreLibrary = &vm.Library{Name: "core", Functions: vm.Functions{
 	"resolve": coreResolve, "bind": coreBind, "bind_global": coreBindGlobal, "await_global": coreAwaitGlobal,
 	"redirect": coreRedirect, "request": coreRequest, "timer": coreTimer, "callback": coreCallback, "record": coreRecord,
 	"root": coreRoot, "wait_idle": coreWaitIdle, "wait_busy": coreWaitBusy, "init_all": coreInitAll, "use": coreUse, "on_farewell": coreOnFarewell,
+	"offer": coreOffer, "await_mailbox": coreAwaitMailbox,
 }}
 
 var luanetLibrary = &vm.Library{Name: "luanet", Functions: vm.Functions{

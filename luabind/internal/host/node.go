@@ -67,6 +67,7 @@ type Node struct {
 	library  stdlib.Options
 	pointers pack.Pointers
 	log      nodeLog
+	repeats  repeats
 	parts    sync.Map // *Part[T] to func() *T
 	// started is closed when the start service has started.
 	started     chan struct{}
@@ -104,6 +105,8 @@ func NewNode(options Options) (*Node, error) {
 	options.Core.Log = n.Log
 	n.Core = core.NewNode(options.Core)
 	n.Stopping = stopping.New(n.Core, options.StopTimeout, n)
+	n.repeats.node, n.repeats.seen = n, map[faultKey]*repeat{}
+	n.Stopping.Closers.Add(&n.repeats)
 	return n, nil
 }
 

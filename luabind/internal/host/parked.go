@@ -38,7 +38,9 @@ func (s *Service) isParked(t *task) bool {
 // awaitsAnswer reports whether a task waits for a call or a connection, after which it may wake others.
 func (s *Service) awaitsAnswer() bool {
 	for t := range s.sessions.all() {
-		if t.wait.kind == waitsForReply || t.wait.kind == waitsForWakeup {
+		callee := s.node.LuaService(t.wait.callee)
+		mayBeParked := callee != nil && callee.standing.parks.Load()
+		if t.wait.kind == waitsForReply && !mayBeParked || t.wait.kind == waitsForWakeup {
 			return true
 		}
 	}
@@ -53,6 +55,7 @@ func (h *handler) FailParked() {
 }
 
 func (s *Service) failParked() {
+	s.standing.parks.Store(len(s.responses) > 0 || slices.ContainsFunc(s.requestsInProgress(), s.isParked))
 	if s.sessions.count == 0 && len(s.responses) == 0 {
 		return
 	}

@@ -15,18 +15,24 @@ import (
 
 // standing is what decides a service's place in an orderly stop. Any goroutine may read it.
 type standing struct {
-	// uses are the unique services that it has looked up. Guarded by control.mu.
-	uses     []core.Handle
-	launcher core.Handle
+	// uses are the unique services that it has looked up, and userKinds what has looked it up. Guarded by control.mu.
+	uses      []core.Handle
+	userKinds []string
+	launcher  core.Handle
 	// stopHooks and drainHooks have yet to finish. finished counts the stop hooks once all have.
 	stopHooks, drainHooks, finished atomic.Int32
 	// settledAt is the count of its messages when it last settled.
 	settledAt                    atomic.Uint64
 	draining, watched, unreached atomic.Bool
+	// parks is true if it had a parked request when the stop last looked.
+	parks atomic.Bool
 	// repeating keeps repeatHooks from going round a cycle.
-	repeating    atomic.Bool
-	unique, late bool
+	repeating              atomic.Bool
+	unique, onDemand, late bool
 }
+
+// mostUserKinds bounds what a service remembers where names are made up as the program runs.
+const mostUserKinds = 256
 
 // uniqueKeepers launch the services that others look up by name.
 var uniqueKeepers = []string{"service_mgr", "service_provider"}
@@ -45,24 +51,33 @@ func (s *Service) launcherOf() core.Handle {
 func (s *Service) noteLauncher(h core.Handle) {
 	launcher := s.node.LuaService(h)
 	s.standing.launcher, s.standing.late = h, s.node.Stopping.Begun()
+	select {
+	case <-s.node.started:
+		s.standing.onDemand = true
+	default:
+	}
 	s.standing.unique = launcher != nil && launcher.launch.system && slices.Contains(uniqueKeepers, launcher.Name())
+}
+
+func (s *Service) kind() string {
+	if slices.Contains(hostsOfKinds, s.Name()) && len(s.launch.args) > 0 {
+		return s.Name() + " " + s.launch.args[0]
+	}
+	return s.Name()
 }
 
 func (h *handler) Traits() stopping.Traits {
 	s, own := (*Service)(h), &h.standing
 	s.control.mu.Lock()
-	uses := own.uses
+	uses, userKinds := own.uses, own.userKinds
 	s.control.mu.Unlock()
 	traits := stopping.Traits{
-		Kind: s.Name(), Uses: uses, Launcher: own.launcher,
+		Kind: s.kind(), Uses: uses, UserKinds: userKinds, Launcher: own.launcher,
 		StopHooks: int(own.stopHooks.Load()), DrainHooks: int(own.drainHooks.Load()),
-		Serves: !own.unreached.Load(), Start: s.launch.isStart, Unique: own.unique, Late: own.late,
+		Serves: !own.unreached.Load(), Start: s.launch.isStart, Unique: own.unique, OnDemand: own.onDemand, Late: own.late,
 	}
 	if monitor := core.Handle(s.node.exitMonitor.Load()); !own.unique {
 		traits.ExitsEarly = own.watched.Load() || monitor != 0 && monitor != s.handle
-	}
-	if slices.Contains(hostsOfKinds, traits.Kind) && len(s.launch.args) > 0 {
-		traits.Kind += " " + s.launch.args[0]
 	}
 	for _, arg := range s.launch.args {
 		if strings.ContainsAny(arg[:min(len(arg), 1)], ".:123456789") {
@@ -96,10 +111,16 @@ func (n *Node) Use(user, used core.Handle) {
 		s.standing.uses = append(s.standing.uses, used)
 	}
 	s.control.mu.Unlock()
-	if !known {
-		other.repeatHooks(s)
-		n.Stopping.Changed()
+	if known {
+		return
 	}
+	other.control.mu.Lock()
+	if kinds, kind := other.standing.userKinds, s.kind(); len(kinds) < mostUserKinds && !slices.Contains(kinds, kind) {
+		other.standing.userKinds = append(kinds, kind)
+	}
+	other.control.mu.Unlock()
+	other.repeatHooks(s)
+	n.Stopping.Changed()
 }
 
 // repeatHooks is for a use that shows only after the hooks have run. What the user hands over would else go unsaved.

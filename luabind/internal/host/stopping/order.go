@@ -25,12 +25,14 @@ type Traits struct {
 	// Uses are the unique services that it has looked up, and Mentions the addresses that its arguments may be.
 	Uses, Mentions []core.Handle
 	Launcher       core.Handle
+	// UserKinds are those of the services that have looked it up, which may have gone.
+	UserKinds []string
 	// StopHooks and DrainHooks count those that have yet to finish.
 	StopHooks, DrainHooks int
 	// Serves is false if it handles no requests, so that no other service can be using it.
 	Serves bool
-	// Late is true if it was launched during the stop.
-	Start, Unique, Late bool
+	// OnDemand is true if it was launched after the start service had started, and Late if during the stop.
+	Start, Unique, OnDemand, Late bool
 	// ExitsEarly makes it exit right after its hooks, since another service waits for that.
 	ExitsEarly bool
 }
@@ -120,11 +122,21 @@ func link(members []*member) {
 // rank makes room for the unique services that hooks have yet to look up. Ranks are three times
 // an age, so that a service can go just before or just after another.
 func rank(members []*member) {
-	oldest := map[string]int{}
-	for _, m := range slices.Backward(members) {
-		oldest[m.Kind] = m.age
-	}
 	floor, firstUnique := 3*len(members), -1
+	// below is the rank that follows every service of a kind that others may be using.
+	below, onDemand := map[string]int{}, map[string]int{}
+	for _, m := range slices.Backward(members) {
+		if m.Unique || !m.Serves {
+			continue
+		}
+		below[m.Kind] = 3*m.age - 1
+		// A crowd that came on demand is of agents, which may use any unique service.
+		if m.OnDemand && m.StopHooks > 0 {
+			if onDemand[m.Kind]++; onDemand[m.Kind] > crowdSize {
+				floor = below[m.Kind]
+			}
+		}
+	}
 	for _, m := range slices.Backward(members) {
 		m.rank = 3 * m.age
 		if !m.Unique {
@@ -136,9 +148,9 @@ func rank(members []*member) {
 		}
 		// A unique service waits for the namesakes of its users, and for the unique ones that are newer.
 		floor = min(floor, m.rank)
-		for _, user := range m.users {
-			if !user.by.Unique {
-				floor = min(floor, 3*oldest[user.by.Kind]-1)
+		for _, kind := range m.UserKinds {
+			if last, living := below[kind]; living {
+				floor = min(floor, last)
 			}
 		}
 		if m.Late {

@@ -28,6 +28,11 @@ type packetQueue struct {
 	partial map[socket.ID]buffer
 	whole   []packet
 	next    int // in whole
+	held    map[socket.ID]*heldInput
+}
+
+func newPacketQueue() *packetQueue {
+	return &packetQueue{partial: map[socket.ID]buffer{}, held: map[socket.ID]*heldInput{}}
 }
 
 var queueClass = vm.Class{Name: "netpack.queue"}
@@ -35,19 +40,35 @@ var queueClass = vm.Class{Name: "netpack.queue"}
 // cut queues the packets that a piece of input completes, and returns their count.
 func (q *packetQueue) cut(id socket.ID, piece string) (count int) {
 	input := q.partial[id]
-	for input.push(piece); input.size() >= lengthSize; count++ {
-		size := lengthSize + int(input.text[0])<<8 + int(input.text[1])
-		if input.size() < size {
+	input.push(piece)
+	for held := q.held[id] != nil; !held; count++ {
+		text, whole := takePacket(&input)
+		if !whole {
 			break
 		}
-		q.whole = append(q.whole, packet{id, input.take(size, 0)[lengthSize:]})
+		q.whole = append(q.whole, packet{id, text})
 	}
+	q.keep(id, input)
+	return count
+}
+
+func takePacket(input *buffer) (text string, whole bool) {
+	if input.size() < lengthSize {
+		return "", false
+	}
+	size := lengthSize + int(input.text[0])<<8 + int(input.text[1])
+	if input.size() < size {
+		return "", false
+	}
+	return input.take(size, 0)[lengthSize:], true
+}
+
+func (q *packetQueue) keep(id socket.ID, input buffer) {
 	if input.size() > 0 {
 		q.partial[id] = input
 	} else {
 		delete(q.partial, id)
 	}
-	return count
 }
 
 func (q *packetQueue) pushNext(L *lua.LState) int {
@@ -71,13 +92,18 @@ var eventData, eventMore lua.LValue = lua.LString("data"), lua.LString("more")
 func filter(L *lua.LState) int {
 	event := checkEvent(L, 2)
 	if vm.Arg(L, 1) == lua.LNil {
-		L.Replace(1, queueClass.New(L, &packetQueue{partial: map[socket.ID]buffer{}}))
+		L.Replace(1, queueClass.New(L, newPacketQueue()))
 	}
 	q, id := vm.CheckObject[*packetQueue](L, 1, queueClass.Name), idValue(L, event.ID)
 	L.SetTop(1)
 	switch event.Kind {
 	case socket.Data:
-		if count := q.cut(event.ID, event.Text); count == 1 && len(q.whole)-q.next == 1 {
+		if o := ownerOf(L); o.shutsOut(event.ID) {
+			o.table.Pause(event.ID)
+			input := q.partial[event.ID]
+			input.push(event.Text)
+			q.keep(event.ID, input)
+		} else if count := q.cut(event.ID, event.Text); count == 1 && len(q.whole)-q.next == 1 {
 			L.Push(eventData)
 			q.pushNext(L)
 		} else if count > 0 {
@@ -89,7 +115,9 @@ func filter(L *lua.LState) int {
 		ownerOf(L).own(socket.ID(event.N))
 		vm.Return(L, lua.LString("open"), vm.Integer(int64(event.N)), lua.LString(event.Text))
 	case socket.Closed:
-		delete(q.partial, event.ID)
+		if q.held[event.ID] == nil {
+			delete(q.partial, event.ID)
+		}
 		vm.Return(L, lua.LString("close"), id)
 	case socket.Failed:
 		delete(q.partial, event.ID)
@@ -109,7 +137,7 @@ func popPacket(L *lua.LState) int {
 
 func clearPackets(L *lua.LState) int {
 	if q, ok := vm.ToObject[*packetQueue](vm.Arg(L, 1)); ok {
-		*q = packetQueue{partial: map[socket.ID]buffer{}}
+		*q = *newPacketQueue()
 	}
 	return 0
 }

@@ -15,10 +15,11 @@ import (
 var tables host.Part[socket.Table]
 
 // Attach gives a node its sockets. writeLimit is the bytes that may wait for one peer; zero is socket.DefaultWriteLimit.
-func Attach(n *host.Node, writeLimit int) {
-	table := socket.NewTable(n.Core, socket.Options{WriteLimit: writeLimit, Log: n.Log})
+func Attach(n *host.Node, writeLimit int, reusePort bool) {
+	table := socket.NewTable(n.Core, socket.Options{WriteLimit: writeLimit, ReusePort: reusePort, Log: n.Log})
 	tables.Set(n, table)
 	n.Stopping.Listeners.Add(table)
+	n.Stopping.Clients.Add(table.Clients)
 	n.Stopping.Flushers.Add(table)
 }
 
@@ -52,6 +53,11 @@ func ownerOf(L *lua.LState) *owner {
 }
 
 func (o *owner) owns(id socket.ID) bool { return o.table.Owner(id) == o.service.Handle() }
+
+// shutsOut reports whether the id's input must stay unread, because the node is saving for the last time.
+func (o *owner) shutsOut(id socket.ID) bool {
+	return o.service.ShutsOutClients() && o.table.IsClient(id)
+}
 
 // own notes an id to close with the service. No event tells a service that another has
 // taken an id over, so stale ones are dropped whenever their number may have doubled.

@@ -80,6 +80,21 @@ func (o *owner) suspend(L *lua.LState, st *stream, waiter *lua.LValue) {
 
 // await returns once the input satisfies w or has ended, and reports whether it does.
 func (o *owner) await(L *lua.LState, st *stream, w want) bool {
+	if !o.awaitInput(L, st, w) {
+		return false
+	}
+	for st.phase != ended && o.shutsOut(st.id) {
+		st.want = w
+		o.suspend(L, st, &st.reader)
+	}
+	// Even at the end, a client that is shut out has nothing more to say.
+	if o.shutsOut(st.id) {
+		st.input = buffer{}
+	}
+	return st.satisfies(w)
+}
+
+func (o *owner) awaitInput(L *lua.LState, st *stream, w want) bool {
 	if st.satisfies(w) {
 		return true
 	}
