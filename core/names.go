@@ -1,6 +1,9 @@
 package core
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Bind gives a service a local name, such as ".launcher", until it retires. The first binding of a name wins.
 func (n *Node) Bind(name string, h Handle) bool {
@@ -25,10 +28,21 @@ func (n *Node) Resolve(name string) Handle {
 	return h
 }
 
+// Names returns the local and then the global names of a service.
+func (n *Node) Names(s *Service) []string {
+	n.registry.mu.Lock()
+	local := slices.Clone(s.names)
+	n.registry.mu.Unlock()
+	n.globals.mu.Lock()
+	defer n.globals.mu.Unlock()
+	return append(local, n.globals.byHandle[s.handle]...)
+}
+
 // globalNames are the names without a dot. Unlike a local name, one may be used before it is bound.
 type globalNames struct {
-	mu      sync.Mutex
-	entries map[string]*globalName
+	mu       sync.Mutex
+	entries  map[string]*globalName
+	byHandle map[Handle][]string
 }
 
 type globalName struct {
@@ -45,12 +59,26 @@ func (g *globalNames) entry(name string) *globalName {
 	return g.entries[name]
 }
 
+// move keeps byHandle in step with a name's entry. It expects mu to be held.
+func (g *globalNames) move(name string, from, to Handle) {
+	if g.byHandle == nil {
+		g.byHandle = map[Handle][]string{}
+	}
+	if g.byHandle[from] = slices.DeleteFunc(g.byHandle[from], func(other string) bool { return other == name }); len(g.byHandle[from]) == 0 {
+		delete(g.byHandle, from)
+	}
+	if to != 0 {
+		g.byHandle[to] = append(g.byHandle[to], name)
+	}
+}
+
 // BindGlobal points a global name at h, and delivers in order the messages held
 // for it. With a zero handle, messages are held again.
 func (n *Node) BindGlobal(name string, h Handle) {
 	n.globals.mu.Lock()
 	defer n.globals.mu.Unlock()
 	entry := n.globals.entry(name)
+	n.globals.move(name, entry.handle, h)
 	if entry.handle = h; h == 0 {
 		return
 	}

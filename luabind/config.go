@@ -62,6 +62,8 @@ type Config struct {
 
 	Admin      string `toml:"admin"`
 	AdminToken string `toml:"admin_token"`
+	// Debug lets whoever may use the admin port run code in services, and attach a debugger.
+	Debug bool `toml:"debug" getenv:"-"`
 	// Profile names a file for a profile of the whole run.
 	Profile string `toml:"-"`
 
@@ -109,7 +111,7 @@ func (c *Config) environment(roots ...string) map[string]string {
 	env := map[string]string{}
 	maps.Copy(env, c.Env)
 	for key, field := range settingsOf(reflect.ValueOf(c).Elem()) {
-		if kind := field.value.Kind(); !field.value.IsZero() && kind != reflect.Map && kind != reflect.Struct {
+		if kind := field.value.Kind(); !field.value.IsZero() && kind != reflect.Map && kind != reflect.Struct && field.tag.Get("getenv") != "-" {
 			env[key] = fmt.Sprint(field.value)
 		}
 	}

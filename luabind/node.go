@@ -23,6 +23,7 @@ import (
 	"luanet/luabind/internal/host/logging"
 	"luanet/luabind/internal/module/socket"
 	"luanet/luabind/internal/tool/admin"
+	"luanet/luabind/internal/tool/eval"
 	"luanet/luabind/internal/tool/profiler"
 	"luanet/luabind/internal/tool/reload"
 	"luanet/lualib"
@@ -60,6 +61,9 @@ func Start(config Config) (*Node, error) {
 
 func (n *Node) boot(c *Config) error {
 	node := n.host
+	if c.Debug {
+		eval.Allow(node)
+	}
 	if c.Admin != "" {
 		if err := admin.Listen(node, c.Admin, c.AdminToken); err != nil {
 			return err

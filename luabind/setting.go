@@ -12,7 +12,8 @@ import (
 )
 
 // A setting is a field of Config, or of a table in it. The tag "most" bounds a
-// number, and "path" marks text that is relative to the settings file.
+// number, and "path" marks text that is relative to the settings file. With getenv:"-",
+// skynet.getenv does not see it, since projects have keys of that name.
 type setting struct {
 	value reflect.Value
 	tag   reflect.StructTag

@@ -13,9 +13,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"luanet/luabind"
 )
@@ -52,10 +50,15 @@ func (c *adminClient) request(method, path string, query url.Values, answer any)
 		return usageError("name the node's admin port with --admin HOST:PORT")
 	}
 	target := url.URL{Scheme: "http", Host: strings.TrimSuffix(strings.TrimPrefix(config.Admin, "http://"), "/"), Path: path, RawQuery: query.Encode()}
-	request, err := http.NewRequest(method, target.String(), nil)
+	form := ""
+	if method == http.MethodPost {
+		form, target.RawQuery = target.RawQuery, ""
+	}
+	request, err := http.NewRequest(method, target.String(), strings.NewReader(form))
 	if err != nil {
 		return err
 	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if config.AdminToken != "" {
 		request.Header.Set("Authorization", "Bearer "+config.AdminToken)
 	}
@@ -115,35 +118,5 @@ func defineDrain(flags *flag.FlagSet) func([]string) (int, error) {
 		}
 		client.timeout = 0
 		return client.command("/api/drain", url.Values{"wait": {strconv.FormatFloat(time.Duration(wait).Seconds(), 'f', -1, 64)}})
-	}
-}
-
-func definePS(flags *flag.FlagSet) func([]string) (int, error) {
-	client := defineAdmin(flags)
-	return func(args []string) (int, error) {
-		if len(args) > 0 {
-			return 0, usageError("ps takes no argument")
-		}
-		var answer struct {
-			Services []struct {
-				Address, Name                           string
-				Messages, Queued, Tasks, Memory, Errors int64
-				Busy, Running                           float64
-			}
-		}
-		if err := client.request(http.MethodGet, "/api/services", nil, &answer); err != nil {
-			return statusFailed, err
-		}
-		rows := []string{"ADDRESS\tNAME\tMESSAGES\tBUSY\tRUNNING\tMAILBOX\tTASKS\tMEMORY\tERRORS"}
-		for _, s := range answer.Services {
-			if strings.ContainsFunc(s.Name, unicode.IsControl) {
-				s.Name = strconv.Quote(s.Name)
-			}
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%.3fs\t%.3fs\t%d\t%d\t%dKB\t%d",
-				s.Address, s.Name, s.Messages, s.Busy, s.Running, s.Queued, s.Tasks, s.Memory>>10, s.Errors))
-		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		_, err := fmt.Fprintln(table, strings.Join(rows, "\n"))
-		return 0, cmp.Or(err, table.Flush())
 	}
 }

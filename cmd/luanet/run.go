@@ -15,6 +15,7 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 	settings.define(flags, "log-level", "log from `LEVEL` up: debug, info, warn or error")
 	settings.define(flags, "log-format", "write the log as `FORMAT`: text or json")
 	settings.define(flags, "admin", "serve the dashboard and metrics at `HOST:PORT`")
+	flags.BoolFunc("debug", "allow luanet eval and debuggers through the admin port", settings.setter("debug"))
 	profile := flags.String("profile", "", "write a pprof profile of the Lua code to `FILE`")
 	watch := flags.Bool("watch", false, "reload each file when it is saved")
 	showVersion := flags.Bool("version", false, "print the version")

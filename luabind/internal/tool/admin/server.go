@@ -80,6 +80,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("POST /api/kill", api(s.kill))
 	mux.Handle("POST /api/stop", api(s.stop))
 	mux.Handle("POST /api/drain", api(s.drain))
+	s.addDebugRoutes(mux)
 	return mux
 }
 
