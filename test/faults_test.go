@@ -25,7 +25,7 @@ func faultProject(t *testing.T, settings, script string) string {
 	return project(t, files{"luanet.toml": settings, "runner.lua": runnerService, "worker.lua": commandService, "main.lua": preamble + script})
 }
 
-func TestSignalsStopServicesNewestFirst(t *testing.T) {
+func TestSignalsStopServicesInOrder(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
 		node := start(t, faultProject(t, "", `skynet.start(function()

@@ -81,6 +81,11 @@ func TestHooksRunAfterThoseOfTheirUsers(t *testing.T) {
 			`local agent = skynet.newservice "agent" luanet.on_stop(function() print(skynet.call(agent, "lua")) end)`,
 			`luanet.on_stop(function() print "agent" end)` + serving, "agent\npong\n",
 		},
+		"only hooks reach a service that has saved": {
+			`local relay, agent = skynet.newservice "relay", skynet.newservice "agent"
+			luanet.on_stop(function() print(skynet.call(relay, "lua", ("return select(2, pcall(skynet.call, %d, 'lua')):match 'has stopped'"):format(agent))) end)`,
+			`luanet.on_stop(function() end)` + serving, "has stopped\n",
+		},
 		"a watcher sees the exit before its own hook": {
 			`luanet.on_exit(skynet.newservice "agent", function() print "gone" end) luanet.on_stop(function() print "main" end)`,
 			serving, "gone\nmain\n",
@@ -91,7 +96,7 @@ func TestHooksRunAfterThoseOfTheirUsers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			folder := project(t, files{"main.lua": preamble + c.main, "agent.lua": preamble + c.agent, "store.lua": bufferingStore})
+			folder := project(t, files{"main.lua": preamble + c.main, "agent.lua": preamble + c.agent, "store.lua": bufferingStore, "relay.lua": runnerService})
 			assert.Equal(t, c.want, succeed(t, folder, "main.lua").stdout)
 		})
 	}

@@ -11,6 +11,9 @@ import (
 // dispatchSpecially is for a service that records its messages, filters them, or is stopping.
 func (s *Service) dispatchSpecially(m *core.Message) {
 	rare := s.rare
+	if rare.stop.begun && s.refusesAfterHooks(m) {
+		return
+	}
 	if rare.record != nil {
 		s.record(m)
 	}

@@ -8,6 +8,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/core"
 	"luanet/luabind/internal/host/stopping"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -224,10 +225,27 @@ func (s *Service) runStopHooks() bool {
 			return true
 		}
 		stopping.Add(1)
+		s.standing.saving.Store(true)
 		s.forkHook(list, &s.standing.stopHooks, func() { stopping.Add(-1) })
 		s.runReady()
 	}
 	return false
+}
+
+// refusesAfterHooks keeps a service that has saved from acknowledging more. It lives on only for the hooks of others.
+func (s *Service) refusesAfterHooks(m *core.Message) bool {
+	switch m.Type() {
+	case core.TypeResponse, core.TypeError, core.TypeSystem, core.TypeSocket, core.TypeDebug, core.TypeTrace:
+		return false
+	}
+	sender := s.node.LuaService(m.Source)
+	if s.standing.finished.Load() == 0 || sender != nil && sender.standing.saving.Load() {
+		return false
+	}
+	if m.IsRequest() {
+		s.failDuty(&duty{source: m.Source, session: m.Session, open: true}, &core.Failure{Reason: "has stopped"})
+	}
+	return true
 }
 
 // abandonHooks is for a service that has ended. One that exits by itself has not failed to run its hooks.

@@ -24,6 +24,8 @@ type standing struct {
 	// settledAt is the count of its messages when it last settled.
 	settledAt                    atomic.Uint64
 	draining, watched, unreached atomic.Bool
+	// saving is set when its first stop hook begins.
+	saving atomic.Bool
 	// parks is true if it had a parked request when the stop last looked.
 	parks atomic.Bool
 	// repeating keeps repeatHooks from going round a cycle.
