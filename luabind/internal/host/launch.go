@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -114,12 +115,18 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 	if s.launch.isStart && s.node.options.Script != "" {
 		list := vm.NewList(slices.Clone(args))
 		vm.SetInt(list, 0, lua.LString(s.node.options.Script))
+		vm.SetInt(list, -1, lua.LString(os.Args[0]))
 		vm.SetString(s.rt.Globals, "arg", list)
 	}
 	if preload := s.node.setting("preload"); preload != "" {
 		vm.Apply(L, s.instantiate(preload, s.mustLoad(preload)), append([]lua.LValue{lua.LString(s.Name())}, args...)...)
 	}
-	vm.Apply(L, s.instantiate(s.Name(), file), args...)
+	L.Push(s.instantiate(s.Name(), file))
+	return vm.CallThen(L, vm.Return(L, args...), afterChunk)
+})
+
+func afterChunk(L *lua.LState) int {
+	s := Of(L)
 	if s.launch.task == s.running {
 		s.launch.task = nil
 	}
@@ -129,10 +136,10 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 		s.reportStarted()
 		s.node.Stopping.Stop(0)
 	default:
-		s.Logf(slog.LevelWarn, "%s did not call skynet.start, so skynet.newservice goes on waiting for it", file.Path)
+		s.Logf(slog.LevelWarn, "%s did not call skynet.start, so skynet.newservice goes on waiting for it", s.Path())
 	}
 	return 0
-})
+}
 
 func skynetStart(L *lua.LState) int {
 	s := Of(L)
@@ -147,7 +154,12 @@ var initService = vm.Function("skynet.init_service", func(L *lua.LState) int {
 	s := Of(L)
 	s.launch.task = s.running
 	s.runInits(L)
-	vm.Apply(L, vm.Arg(L, 1))
+	L.Push(vm.Arg(L, 1))
+	return vm.CallThen(L, 0, afterStart)
+})
+
+func afterStart(L *lua.LState) int {
+	s := Of(L)
 	if s.launch.task = nil; s.launch.isStart {
 		for _, started := range s.node.On.Started.All() {
 			started()
@@ -155,7 +167,7 @@ var initService = vm.Function("skynet.init_service", func(L *lua.LState) int {
 	}
 	s.reportStarted()
 	return 0
-})
+}
 
 func (s *Service) reportStarted() {
 	s.tellLauncher("LAUNCHOK")

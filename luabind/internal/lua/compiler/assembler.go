@@ -53,10 +53,14 @@ func (a *assembler) move(to, from int) {
 // jump goes either way. Only this and the ends of for loops go backward, where the loop burns fuel.
 func (a *assembler) jump(to *label) {
 	if to.bound {
-		a.emitN(vm.OpLoop, 0, 0, 0, to.pc)
+		a.jumpBack(vm.OpLoop, 0, 0, to)
 	} else {
 		a.aim(a.emit(vm.OpJump, 0, 0, 0), to)
 	}
+}
+
+func (a *assembler) jumpBack(code vm.Opcode, argA, argB int, to *label) {
+	a.emitN(code, argA, argB, 0, to.pc-len(a.code)-1)
 }
 
 // aim makes the instruction at pc jump to a label that is yet to be bound.
@@ -66,7 +70,7 @@ func (a *assembler) aim(pc int, to *label) { to.waiting = append(to.waiting, pc)
 func (a *assembler) bind(l *label) {
 	l.pc, l.bound = len(a.code), true
 	for _, pc := range l.waiting {
-		a.code[pc].N = int32(l.pc)
+		a.code[pc].N = int32(l.pc - pc - 1)
 	}
 	l.waiting = nil
 }
@@ -74,8 +78,10 @@ func (a *assembler) bind(l *label) {
 // shortenJumps makes each jump that lands on another go on to its target.
 func (a *assembler) shortenJumps() {
 	for pc := len(a.code) - 1; pc >= 0; pc-- {
-		if in := &a.code[pc]; in.Code == vm.OpJump && (a.code[in.N].Code == vm.OpJump || a.code[in.N].Code == vm.OpLoop) {
-			*in = a.code[in.N]
+		if in := &a.code[pc]; in.Code == vm.OpJump {
+			if next := a.code[pc+1+int(in.N)]; next.Code == vm.OpJump || next.Code == vm.OpLoop && in.N+1+next.N < 0 {
+				in.Code, in.N = next.Code, in.N+1+next.N
+			}
 		}
 	}
 }

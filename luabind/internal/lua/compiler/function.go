@@ -39,6 +39,7 @@ type function struct {
 
 func newFunction(u *unit, node *syntax.Function) *function {
 	return &function{
+		assembler:    assembler{code: []vm.Instruction{{Code: vm.OpEnter}}, lines: []int32{-1}},
 		unit:         u,
 		node:         node,
 		registers:    map[*syntax.Local]int{},

@@ -74,7 +74,7 @@ func (f *function) numericFor(s *syntax.NumericFor) {
 	l := f.beginLoop()
 	f.forBody(s.Body, s.Name)
 	f.line = s.Line
-	f.emitN(vm.OpForNext, base, 0, 0, l.top.pc)
+	f.jumpBack(vm.OpForNext, base, 0, &l.top)
 	f.bind(&skip)
 	f.endLoop()
 	f.forget(base)
@@ -94,8 +94,8 @@ func (f *function) genericFor(s *syntax.GenericFor) {
 	f.forBody(s.Body, s.Names...)
 	f.bind(&test)
 	f.line = s.Values[0].Where().Line
-	f.emitN(vm.OpEachCall, base, len(s.Names), 0, l.top.pc)
-	f.emitN(vm.OpEachResult, base, 0, 0, l.top.pc)
+	f.jumpBack(vm.OpEachCall, base, len(s.Names), &l.top)
+	f.jumpBack(vm.OpEachResult, base, 0, &l.top)
 	f.endLoop()
 	f.line = s.EndLine
 	f.endScope(base)

@@ -54,7 +54,9 @@ func debugSetHook(L *lua.LState) int {
 	}
 	h.countdown = h.interval
 	for frame := thread.Frame(0); frame != nil; frame = frame.Caller() {
-		h.remember(frame, frame.Pc-1)
+		if !frame.Fn.IsG {
+			h.remember(frame, frame.Pc())
+		}
 	}
 	// A hook that replaces itself must not be hooked by its successor.
 	if old := hs.byThread[thread]; old != nil {
@@ -128,7 +130,7 @@ func (h *hook) step(L *lua.LState, event vm.Event) {
 }
 
 func (h *hook) instruction(L *lua.LState, frame *vm.Frame) {
-	proto, pc := vm.ProtoOf(frame.Fn.Proto), frame.Pc-1
+	proto, pc := vm.ProtoOf(frame.Fn.Proto), frame.Pc()
 	if proto.Code[pc].Code == vm.OpProbe {
 		return
 	}

@@ -1,101 +1,145 @@
 package vm
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	"math"
+
+	lua "github.com/yuin/gopher-lua"
+)
 
 // The loop's ways to read and write tables. None raises or runs code: where that is
 // needed, a read gives Go's nil and a write false, and rare.go takes the instruction over.
 
-var indexEvent, newIndexEvent, lenEvent = Intern("__index"), Intern("__newindex"), Intern("__len")
+var indexEvent, newIndexEvent, lenEvent, gcEvent = event("__index"), event("__newindex"), event("__len"), event("__gc")
 
-// A fieldCache remembers fields of tables that are too large for a row: globals, libraries and classes.
+func event(name string) *string { return nameOf(new(Intern(name))) }
+
+// A fieldCache remembers what globals, libraries, classes and metatables hold, and what they lack.
 // Code is shared, so each service has its own, once it has run for long enough to gain from one.
 // A table that is in it has the flag cached, and its next write gives it a new version.
-type fieldCache [128]struct {
+type fieldCache [128]cacheEntry
+
+type cacheEntry struct {
 	table   *table
-	name    lua.LValue
+	name    *string
 	value   lua.LValue
 	version uint8
 }
 
-// What the loop charges for a new table, and for a new key or item.
-const tableBytes, recordBytes, keyBytes, itemBytes = 96, 416, 64, 16
+// noFields is the cache of a service that has none: it is never written to.
+var noFields fieldCache
 
-// field returns t[name] for an interned name, without metamethods. Data changes
-// too often to be cached, so only a function is, unless t is known to be stable.
-func (rt *Runtime) field(t *table, name lua.LValue, stable bool) lua.LValue {
-	text, _ := name.(lua.LString)
-	if t.flags&inRow != 0 {
-		if value := t.findSlot(string(text)); value != nil {
-			return *value
-		}
-		return lua.LNil
-	}
-	if rt.fields == nil || t.strdict == nil {
-		return orNil(t.strdict[string(text)])
-	}
-	entry := &rt.fields[uint64(addressOf(t, name))*0x9e3779b97f4a7c15>>57]
-	if entry.table == t && identical(entry.name, name) && entry.version == t.version && t.flags&(cached|frozen) != 0 {
+// What the loop charges for a new table, and for a new key or item.
+const tableBytes, recordBytes, keyBytes, itemBytes = 96, 288, 64, 16
+
+func (c *fieldCache) entry(t *table, name *string) *cacheEntry {
+	return &c[uint64(addressOf(t, name))*0x9e3779b97f4a7c15>>57]
+}
+
+func (e *cacheEntry) holds(t *table, name *string) bool {
+	return e.table == t && e.name == name && e.version == t.version
+}
+
+// field returns t[name] without metamethods, for a table that seldom changes.
+func (rt *Runtime) field(t *table, name *string) lua.LValue {
+	if entry := rt.fields.entry(t, name); entry.holds(t, name) {
 		return entry.value
 	}
-	value := orNil(t.strdict[string(text)])
-	if _, isFunction := value.(*lua.LFunction); stable || isFunction {
-		if t.flags&(cached|frozen) == 0 {
-			if t.flags |= cached; t.version == 0 {
-				rt.fields.forget(t) // the version has come round
+	return rt.remember(t, name, t.getString(*name))
+}
+
+func (rt *Runtime) remember(t *table, name *string, value lua.LValue) lua.LValue {
+	if rt.fields == &noFields || t.flags&indirect != 0 {
+		return value
+	}
+	if t.flags&(cached|frozen) == 0 {
+		if t.flags |= cached; t.version == math.MaxUint8 { // its next write would bring old entries back
+			for i := range rt.fields {
+				if rt.fields[i].table == t {
+					rt.fields[i].table = nil
+				}
 			}
 		}
-		entry.table, entry.name, entry.value, entry.version = t, name, value, t.version
 	}
+	*rt.fields.entry(t, name) = cacheEntry{t, name, value, t.version}
 	return value
 }
 
-func (c *fieldCache) forget(t *table) {
-	for i := range c {
-		if c[i].table == t {
-			c[i].table = nil
+// getField reads a table that may be data, which changes too often to be cached. A function marks it as a module.
+func (rt *Runtime) getField(t *table, name *string) lua.LValue {
+	if t.flags&inRow != 0 {
+		if place := t.findSlot(*name); place != nil && !isNil(*place) {
+			return *place
 		}
+	} else if entry := rt.fields.entry(t, name); entry.holds(t, name) && !isNil(entry.value) {
+		return entry.value
+	} else if value := t.strdict[*name]; value != nil && !isNil(value) {
+		if _, ok := value.(*lua.LFunction); ok {
+			rt.remember(t, name, value)
+		}
+		return value
 	}
+	if t.flags&indirect != 0 {
+		return nil
+	}
+	if mt, ok := t.Metatable.(*lua.LTable); ok {
+		return rt.inherit(tableOf(mt), name)
+	}
+	return lua.LNil
 }
 
-// getField follows __index as long as that leads to tables.
-func (rt *Runtime) getField(t *table, name lua.LValue, stable bool) lua.LValue {
+// getGlobal is getField for _ENV.
+func (rt *Runtime) getGlobal(t *table, name *string) lua.LValue {
+	if value := rt.field(t, name); !isNil(value) {
+		return value
+	}
+	return rt.getField(t, name)
+}
+
+// inherit follows a metatable's __index, as long as that leads to tables.
+func (rt *Runtime) inherit(mt *table, name *string) lua.LValue {
 	for range maxMetaChain {
-		if value := rt.field(t, name, stable); !isNil(value) {
-			return value
+		entry := rt.fields.entry(mt, indexEvent)
+		value := entry.value
+		if !entry.holds(mt, indexEvent) {
+			value = rt.field(mt, indexEvent)
 		}
-		if t.flags&indirect != 0 {
+		next, ok := value.(*lua.LTable)
+		if !ok {
 			return nil
 		}
-		mt, ok := t.Metatable.(*lua.LTable)
-		if !ok {
+		t := tableOf(next)
+		entry = rt.fields.entry(t, name)
+		if value = entry.value; !entry.holds(t, name) {
+			value = rt.field(t, name)
+		}
+		if !isNil(value) {
+			return value
+		} else if t.flags&indirect != 0 {
+			return nil
+		} else if next, ok = t.Metatable.(*lua.LTable); !ok {
 			return lua.LNil
 		}
-		next, ok := rt.field(tableOf(mt), indexEvent, true).(*lua.LTable)
-		if !ok {
-			return nil
-		}
-		t, stable = tableOf(next), true
+		mt = tableOf(next)
 	}
 	return nil
 }
 
-// getMethod is getField for a value of any type.
-func (rt *Runtime) getMethod(object, name lua.LValue) lua.LValue {
-	if t, ok := object.(*lua.LTable); ok {
-		return rt.getField(tableOf(t), name, false)
-	}
+// getMethod is getField for a value that is no table.
+func (rt *Runtime) getMethod(object lua.LValue, name *string) lua.LValue {
 	if mt := rt.metatable(object); mt != nil {
-		if methods, ok := rt.field(tableOf(mt), indexEvent, true).(*lua.LTable); ok {
-			return rt.getField(tableOf(methods), name, true)
-		}
+		return rt.inherit(tableOf(mt), name)
 	}
 	return nil
 }
 
 // lacks reports whether t surely has no metamethod for an event.
-func (rt *Runtime) lacks(t *table, event lua.LValue) bool {
+func (rt *Runtime) lacks(t *table, event *string) bool {
 	mt, ok := t.Metatable.(*lua.LTable)
-	return !ok || tableOf(mt).flags&indirect == 0 && isNil(rt.field(tableOf(mt), event, true))
+	return !ok || rt.metatableLacks(tableOf(mt), event)
+}
+
+func (rt *Runtime) metatableLacks(mt *table, event *string) bool {
+	return mt.flags&indirect == 0 && isNil(rt.field(mt, event))
 }
 
 func (rt *Runtime) getIndex(t *table, key lua.LValue) lua.LValue {
@@ -103,17 +147,6 @@ func (rt *Runtime) getIndex(t *table, key lua.LValue) lua.LValue {
 		return value
 	}
 	return nil
-}
-
-func (rt *Runtime) setField(t *table, name, value lua.LValue) bool {
-	if t.flags&(guarded|inRow) == inRow && !isNil(value) {
-		text, _ := name.(lua.LString)
-		if place := t.findSlot(string(text)); place != nil && !isNil(*place) {
-			*place = value
-			return true
-		}
-	}
-	return rt.setIndex(t, name, value)
 }
 
 func (rt *Runtime) setIndex(t *table, key, value lua.LValue) bool {

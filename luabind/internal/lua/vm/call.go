@@ -21,7 +21,11 @@ func (s *stack) begin(at, results, want int, flags frameFlags) {
 		base, extra = s.placeArguments(ProtoOf(fn.Proto), base)
 	}
 	f := s.pushFrame()
-	f.Fn, f.then, f.Pc, f.base, f.extra = fn, fn.GFunction, 0, base, int32(extra)
+	if f.Fn, f.base, f.extra = fn, base, int32(extra); fn.IsG {
+		f.then = fn.GFunction
+	} else {
+		f.at = &ProtoOf(fn.Proto).Code[0]
+	}
 	f.results, f.want, f.flags = int32(results), int16(want), flags
 }
 
@@ -81,7 +85,16 @@ func (s *stack) tailCall(f *Frame, at int) {
 	}
 	s.top = first + copy(s.array[first:], s.array[at+1:s.top])
 	base, extra := s.placeArguments(ProtoOf(fn.Proto), first)
-	f.Fn, f.Pc, f.base, f.extra, f.flags = fn, 0, base, int32(extra), f.flags&returnsToGo|tailCalled
+	f.Fn, f.at, f.base, f.extra, f.flags = fn, &ProtoOf(fn.Proto).Code[0], base, int32(extra), f.flags&returnsToGo|tailCalled
+}
+
+// finish does an OpReturn, and reports whether the loop goes on with the caller.
+func (s *stack) finish(f *Frame, first, count int) bool {
+	if s.closeUpvalues(f.base); count == AllValues {
+		count = s.top - first
+	}
+	s.leave(f, first, count)
+	return f.flags&returnsToGo == 0
 }
 
 // leave pops f, and gives its caller count results from a place on the stack.

@@ -39,8 +39,10 @@ type smallClosure struct {
 
 const closureBytes = 128
 
-// closure makes a function of p inside f. Env is handed down for the sake of an Anchor.
-func (rt *Runtime) closure(f *Frame, p *Proto) (fn *lua.LFunction) {
+// closure makes a function of a child of the running one. Env is handed down for the sake of an Anchor.
+func (rt *Runtime) closure(child int32) (fn *lua.LFunction) {
+	f := rt.stack.frame
+	p := ProtoOf(f.Fn.Proto).Children[child]
 	if count := len(p.Captures); count <= len(smallClosure{}.upvalues) {
 		small := &smallClosure{}
 		fn, small.Upvalues = &small.LFunction, small.upvalues[:count]

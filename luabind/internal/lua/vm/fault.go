@@ -16,7 +16,7 @@ func operandError(L *lua.LState, action string, value lua.LValue, slot int) {
 func operandFault(L *lua.LState, before string, slot int, after string) {
 	frame, name := CurrentFrame(L).visible(), ""
 	if frame != nil && !frame.Fn.IsG {
-		if operand, ok := ProtoOf(frame.Fn.Proto).operand(frame.Pc-1, slot); ok {
+		if operand, ok := ProtoOf(frame.Fn.Proto).operand(frame.Pc(), slot); ok {
 			name = fmt.Sprintf(" (%s '%s')", operand.Kind, operand.Name)
 		}
 	}

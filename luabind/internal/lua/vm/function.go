@@ -20,7 +20,9 @@ type goFunction struct {
 type Leaf func(L *lua.LState, args []lua.LValue) lua.LValue
 
 // Nothing is what a Leaf returns for no result.
-var Nothing = &Light{}
+var Nothing lua.LValue = nothing{}
+
+type nothing struct{ *lua.LNilType }
 
 // Function wraps fn as a Lua value that every service may share.
 func Function(name string, fn lua.LGFunction) *lua.LFunction {

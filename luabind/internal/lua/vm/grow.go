@@ -56,7 +56,13 @@ func (t *table) insertInt(i int64, key, value lua.LValue) {
 // list puts a new key into its map and at the end of the order.
 func (t *table) list(key, value lua.LValue) {
 	if name, ok := key.(lua.LString); ok {
-		t.listName(string(name), value)
+		if t.strdict == nil {
+			t.strdict = map[string]lua.LValue{}
+		} else if t.flags&shortRow != 0 {
+			t.widenRow()
+		}
+		t.strdict[string(name)] = value
+		t.noteLayout()
 	} else {
 		if t.dict == nil {
 			t.dict = map[lua.LValue]lua.LValue{}
@@ -68,25 +74,17 @@ func (t *table) list(key, value lua.LValue) {
 			t.flags |= hasZero
 		}
 	}
-	if len(t.keys) == cap(t.keys) {
-		t.keys, t.k2i = slices.Grow(t.keys, firstCapacity), nil
+	t.order(key)
+}
+
+func (t *table) order(key lua.LValue) {
+	if count := len(t.keys); count == cap(t.keys) {
+		t.keys, t.k2i = append(make([]lua.LValue, 0, count+max(firstCapacity, min(count, 1024), count/4)), t.keys...), nil
 	}
 	if t.k2i != nil {
 		t.k2i[key] = cap(t.keys) - len(t.keys)
 	}
 	t.keys = append(t.keys, key)
-}
-
-func (t *table) listName(name string, value lua.LValue) {
-	var outgrown []slot
-	if t.strdict == nil {
-		t.strdict = map[string]lua.LValue{}
-	} else if t.flags&inRow != 0 && len(t.strdict) == rowSlots {
-		outgrown = t.slots()
-	}
-	t.strdict[name] = value
-	clear(outgrown) // a record's row lives as long as its table
-	t.noteLayout()
 }
 
 // A census counts integer keys by the bits of the smallest array that would hold each.
@@ -118,7 +116,7 @@ func (t *table) grow(index int64) {
 	}
 	if index > 0 || t.flags&hasIndexes != 0 {
 		size, counted := t.arraySize(index)
-		if counted && size <= len(t.array) {
+		if counted && least > 0 && size <= len(t.array) {
 			least = max(least, size/8) // the inserts that pay for counting it again
 		}
 		if t.resize(size); index > 0 && index <= int64(size) {
@@ -202,7 +200,7 @@ func (t *table) dropKeys(drop func(key, value lua.LValue) bool) {
 		clear(t.slots())
 	}
 	t.strdict, t.dict, t.keys, t.k2i = nil, nil, nil, nil
-	t.flags &^= inRow | hasIndexes | hasZero
+	t.flags &^= inRow | shortRow | hasIndexes | hasZero
 	if named > rowSlots {
 		t.strdict = make(map[string]lua.LValue, named)
 	}

@@ -2,7 +2,7 @@ package vm
 
 import lua "github.com/yuin/gopher-lua"
 
-// An Instruction works on the registers A, B and C. N is a count, or the target of a jump.
+// An Instruction works on the registers A, B and C. N is a count, or how many instructions a jump passes over.
 // It carries its constant, so a function has no list of those.
 type Instruction struct {
 	Code    Opcode
@@ -18,7 +18,8 @@ type Opcode uint8
 const AllValues = lua.MultRet
 
 const (
-	OpMove       Opcode = iota // A = B
+	OpEnter      Opcode = iota // stands first in each function, and never runs
+	OpMove                     // A = B
 	OpConstant                 // A = K
 	OpNil                      // N registers from A = nil
 	OpFalseSkip                // A = false, and skip an instruction
@@ -71,7 +72,7 @@ const (
 	OpForStart   // check a numeric for in A to A+3, and jump if it makes no pass
 	OpForNext    // jump if it makes another
 	OpEachStart  // mark the closing value of a generic for in A to A+3, and jump to its OpEachCall
-	OpEachCall   // the B variables from A+4 = the iterator's results; N is where the body begins
+	OpEachCall   // the B variables from A+4 = the iterator's results; it may jump as OpEachResult does
 	OpEachResult // jump if there are any
 
 	OpCall      // N registers from A = A(the B registers after it); if C is 1, all up to the top
@@ -82,8 +83,6 @@ const (
 	OpMarkClose // A is the <close> variable K
 	OpClose     // close the upvalues and <close> variables from A up
 	OpProbe     // tell the function's Prober the number N, and the B registers from A
-
-	opStep // tell the watchers, then do the function's real instruction
 )
 
 // Opcode returns the instruction that applies op.
@@ -116,9 +115,9 @@ func (code Opcode) event() string {
 }
 
 // operand returns K if the instruction has one, and else a register.
-func (in *Instruction) operand(registers []lua.LValue, index uint8) lua.LValue {
+func (in *Instruction) operand(registers []lua.LValue, index uint8) *lua.LValue {
 	if in.K != nil {
-		return in.K
+		return &in.K
 	}
-	return registers[index]
+	return &registers[index]
 }

@@ -133,6 +133,16 @@ func (u *upvalue) lua() *lua.Upvalue    { return (*lua.Upvalue)(unsafe.Pointer(u
 // goFunctionOf is for a function whose IsG is set: Function has made all of those.
 func goFunctionOf(fn *lua.LFunction) *goFunction { return (*goFunction)(unsafe.Pointer(fn)) }
 
+// plus returns a later or earlier instruction of the same function. The compiler keeps every jump within it.
+func (in *Instruction) plus(count int32) *Instruction {
+	return (*Instruction)(unsafe.Add(unsafe.Pointer(in), int(count)*int(unsafe.Sizeof(*in))))
+}
+
+// Pc returns the index of the instruction that a Lua frame is running.
+func (f *Frame) Pc() int {
+	return int((uintptr(unsafe.Pointer(f.at)) - uintptr(unsafe.Pointer(&ProtoOf(f.Fn.Proto).Code[0]))) / unsafe.Sizeof(*f.at))
+}
+
 // words are the two halves of an LValue.
 type words struct {
 	kind uintptr
@@ -141,6 +151,20 @@ type words struct {
 
 func wordsOf(v lua.LValue) words  { return *(*words)(unsafe.Pointer(&v)) }
 func (w words) value() lua.LValue { return *(*lua.LValue)(unsafe.Pointer(&w)) }
+
+func wordsAt(v *lua.LValue) *words { return (*words)(unsafe.Pointer(v)) }
+
+// These are for a value whose type has been tested.
+func boolIn(v *lua.LValue) bool               { return *(*bool)(wordsAt(v).data) }
+func intIn(v *lua.LValue) int64               { return *(*int64)(wordsAt(v).data) }
+func floatIn(v *lua.LValue) float64           { return *(*float64)(wordsAt(v).data) }
+func tableIn(v *lua.LValue) *table            { return (*table)(wordsAt(v).data) }
+func functionIn(v *lua.LValue) *lua.LFunction { return (*lua.LFunction)(wordsAt(v).data) }
+
+// store sets a value to the integer or float that number holds the bits of.
+func store(v *lua.LValue, kind uintptr, number *int64) {
+	*wordsAt(v) = words{kind, unsafe.Pointer(number)}
+}
 
 var intKind, floatKind, stringKind = wordsOf(Int(0)).kind, wordsOf(lua.LNumber(0)).kind, wordsOf(lua.LString("")).kind
 
@@ -153,9 +177,12 @@ func stringAt(p *string) lua.LValue { return words{stringKind, unsafe.Pointer(p)
 func identical(a, b lua.LValue) bool { return wordsOf(a) == wordsOf(b) }
 
 // addressOf tells apart the tables and the interned names that a cache holds.
-func addressOf(t *table, name lua.LValue) uintptr {
-	return uintptr(unsafe.Pointer(t)) ^ uintptr(wordsOf(name).data)
+func addressOf(t *table, name *string) uintptr {
+	return uintptr(unsafe.Pointer(t)) ^ uintptr(unsafe.Pointer(name))
 }
+
+// nameOf is for a value that Intern has made.
+func nameOf(v *lua.LValue) *string { return (*string)(wordsAt(v).data) }
 
 // Intern returns the one copy of a string that all code shares, which is quick to compare as a key.
 func Intern(text string) lua.LValue {

@@ -9,32 +9,28 @@ import (
 // loop runs the current frame, which is Lua's, and the Lua functions that it calls or returns to. It
 // ends when a Go function is to go on, or a frame returns that Go code waits for.
 //
-// Go saves whatever is live around each call in here, and stops inlining if the function gets much
-// longer. So a case holds only what is usual, and cases share their endings through labels.
+// Go saves each variable that outlives a call at every instruction, and stops inlining if the function
+// gets much longer. So little is kept in variables, a case holds only what is usual, and cases share their
+// endings through labels. A case that does not jump falls to rare.
 func (rt *Runtime) loop() {
 	var (
-		f    *Frame
-		code []Instruction
-		pc   int
-		r    []lua.LValue // the frame's registers
-		in   *Instruction
-		i    int64 // for setInteger
-		x    float64
-		v    lua.LValue
-		test bool
+		in    *Instruction
+		r     []lua.LValue // the frame's registers
+		i     int64        // for setInteger
+		x     float64
+		v     lua.LValue
+		order ordering
 	)
 resume:
-	if f = rt.stack.frame; f.Fn.IsG {
+	if rt.stack.frame.Fn.IsG {
 		return
 	}
 resumeLua:
-	code, pc, r = ProtoOf(f.Fn.Proto).Code, f.Pc, rt.stack.array[f.base:]
-	if rt.watched {
-		code = ProtoOf(f.Fn.Proto).steps()
-	}
+	in, r = rt.stack.frame.at, rt.stack.registers()
 next:
-	in = &code[pc]
-	pc++
+	if in = in.plus(1); rt.watched {
+		goto step
+	}
 dispatch:
 	switch in.Code {
 	case OpMove:
@@ -44,63 +40,90 @@ dispatch:
 		r[in.A] = in.K
 		goto next
 	case OpNil:
-		fillNil(r[in.A:][:in.N])
+		for at := range int(in.N) {
+			r[int(in.A)+at] = lua.LNil
+		}
 		goto next
 	case OpFalseSkip:
 		r[in.A] = lua.LBool(false)
-		pc++
+		in = in.plus(1)
 		goto next
 	case OpGetUpvalue:
-		r[in.A] = *upvalueOf(f.Fn.Upvalues[in.B]).place()
+		r[in.A] = *rt.stack.frame.upvalue(in.B)
 		goto next
 	case OpSetUpvalue:
-		*upvalueOf(f.Fn.Upvalues[in.B]).place() = r[in.A]
+		*rt.stack.frame.upvalue(in.B) = r[in.A]
 		goto next
 
 	case OpGetGlobal:
-		if t, ok := (*upvalueOf(f.Fn.Upvalues[in.B]).place()).(*lua.LTable); ok {
-			v = rt.getField(tableOf(t), in.K, in.C != 0)
+		if object := rt.stack.frame.upvalue(in.B); isTable(*object) {
+			t := tableIn(object)
+			if entry := rt.fields.entry(t, nameOf(&in.K)); entry.holds(t, nameOf(&in.K)) && !isNil(entry.value) {
+				v = entry.value
+			} else if in.C != 0 {
+				v = rt.getGlobal(t, nameOf(&in.K))
+			} else {
+				v = rt.getField(t, nameOf(&in.K))
+			}
 			goto setIfFound
 		}
 	case OpGetField:
-		if t, ok := r[in.B].(*lua.LTable); ok {
-			if v = tableOf(t).quickField(in.K); v == nil {
-				v = rt.getField(tableOf(t), in.K, false)
+		if isTable(r[in.B]) {
+			t := tableIn(&r[in.B])
+			if place := t.quickSlot(nameOf(&in.K)); place != nil && !isNil(*place) {
+				r[in.A] = *place
+				goto next
 			}
+			v = rt.getField(t, nameOf(&in.K))
 			goto setIfFound
 		}
 	case OpMethod:
-		if v = rt.getMethod(r[in.B], in.K); v != nil {
-			r[in.A+1] = r[in.B]
-			r[in.A] = v
-			goto next
+		r[in.A+1] = r[in.B]
+		if isTable(r[in.B]) {
+			t := tableIn(&r[in.B])
+			v = rt.getField(t, nameOf(&in.K))
+		} else {
+			v = rt.getMethod(r[in.B], nameOf(&in.K))
 		}
+		goto setIfFound
 	case OpGetIndex:
-		if t, ok := r[in.B].(*lua.LTable); ok {
-			key, items := in.operand(r, in.C), tableOf(t).array
-			if at, ok := key.(Int); ok && uint(at-1) < uint(len(items)) && !isNil(items[at-1]) {
-				r[in.A] = items[at-1]
-				goto next
+		if isTable(r[in.B]) {
+			t := tableIn(&r[in.B])
+			key, items := in.operand(r, in.C), t.array
+			if isInt(*key) {
+				if at := intIn(key) - 1; uint64(at) < uint64(len(items)) && (!isNil(items[at]) || isNil(t.Metatable)) {
+					r[in.A] = items[at]
+					goto next
+				}
 			}
-			v = rt.getIndex(tableOf(t), key)
+			v = rt.getIndex(t, *key)
 			goto setIfFound
 		}
 	case OpSetGlobal:
-		if t, ok := (*upvalueOf(f.Fn.Upvalues[in.A]).place()).(*lua.LTable); ok && rt.setField(tableOf(t), in.K, r[in.C]) {
+		if object := rt.stack.frame.upvalue(in.A); isTable(*object) && rt.setIndex(tableIn(object), in.K, r[in.C]) {
 			goto next
 		}
 	case OpSetField:
-		if t, ok := r[in.A].(*lua.LTable); ok && rt.setField(tableOf(t), in.K, r[in.C]) {
-			goto next
-		}
-	case OpSetIndex:
-		if object, ok := r[in.A].(*lua.LTable); ok {
-			t, key, value := tableOf(object), r[in.B], in.operand(r, in.C)
-			if at, ok := key.(Int); ok && uint(at-1) < uint(len(t.array)) && t.flags&guarded == 0 && isNil(t.Metatable) {
-				t.array[at-1] = value
+		if isTable(r[in.A]) {
+			t, value := tableIn(&r[in.A]), r[in.C]
+			if place := t.quickSlot(nameOf(&in.K)); place != nil && t.flags&guarded == 0 && !isNil(*place) && !isNil(value) {
+				*place = value
 				goto next
 			}
-			if rt.setIndex(t, key, value) {
+			if rt.setIndex(t, in.K, value) {
+				goto next
+			}
+		}
+	case OpSetIndex:
+		if isTable(r[in.A]) {
+			t, key, value := tableIn(&r[in.A]), &r[in.B], in.operand(r, in.C)
+			if isInt(*key) && t.flags&guarded == 0 {
+				if at := intIn(key) - 1; uint64(at) < uint64(len(t.array)) && (isNil(t.Metatable) || !isNil(t.array[at])) {
+					t.array[at] = *value
+					goto next
+				}
+			}
+			if rt.setIndex(t, *key, *value) {
 				goto next
 			}
 		}
@@ -112,151 +135,179 @@ dispatch:
 	case OpList:
 		rt.Charged += tableBytes + itemBytes*int64(in.B)
 		t := newTable(int(in.B))
-		t.array = append(t.array, r[in.A:][:in.B]...)
+		t.array = append(t.array, rt.stack.registers()[in.A:][:in.B]...)
 		r[in.A] = t.lua()
 		goto next
 	case OpRecord:
 		rt.Charged += recordBytes
-		r[in.A] = tableOf(in.K.(*lua.LTable)).withValues(r[in.A:][:in.B]).lua()
+		r[in.A] = tableOf(in.K.(*lua.LTable)).withValues(rt.stack.registers()[in.A:][:in.B]).lua()
 		goto next
 
 	case OpAdd:
-		if a, b, ok := integers(r[in.B], in.operand(r, in.C)); ok {
-			i = a + b
+		a, b := &r[in.B], in.operand(r, in.C)
+		if isInt(*a) && isInt(*b) {
+			i = intIn(a) + intIn(b)
 			goto setInteger
-		} else if a, b, ok := floats(r[in.B], in.operand(r, in.C)); ok {
-			x = a + b
+		} else if isFloat(*a) && isFloat(*b) {
+			x = floatIn(a) + floatIn(b)
+			goto setFloat
+		} else if areNumbers(a, b) {
+			x = numberIn(a) + numberIn(b)
 			goto setFloat
 		}
-		goto arithmetic
 	case OpSub:
-		if a, b, ok := integers(r[in.B], in.operand(r, in.C)); ok {
-			i = a - b
+		a, b := &r[in.B], in.operand(r, in.C)
+		if isInt(*a) && isInt(*b) {
+			i = intIn(a) - intIn(b)
 			goto setInteger
-		} else if a, b, ok := floats(r[in.B], in.operand(r, in.C)); ok {
-			x = a - b
+		} else if isFloat(*a) && isFloat(*b) {
+			x = floatIn(a) - floatIn(b)
+			goto setFloat
+		} else if areNumbers(a, b) {
+			x = numberIn(a) - numberIn(b)
 			goto setFloat
 		}
-		goto arithmetic
 	case OpMul:
-		if a, b, ok := integers(r[in.B], in.operand(r, in.C)); ok {
-			i = a * b
+		a, b := &r[in.B], in.operand(r, in.C)
+		if isInt(*a) && isInt(*b) {
+			i = intIn(a) * intIn(b)
 			goto setInteger
-		} else if a, b, ok := floats(r[in.B], in.operand(r, in.C)); ok {
-			x = a * b
+		} else if isFloat(*a) && isFloat(*b) {
+			x = floatIn(a) * floatIn(b)
+			goto setFloat
+		} else if areNumbers(a, b) {
+			x = numberIn(a) * numberIn(b)
 			goto setFloat
 		}
-		goto arithmetic
 	case OpDiv:
-		if a, b, ok := floats(r[in.B], in.operand(r, in.C)); ok {
-			x = a / b
+		if a, b := &r[in.B], in.operand(r, in.C); areNumbers(a, b) {
+			x = numberIn(a) / numberIn(b)
 			goto setFloat
 		}
-		goto arithmetic
 	case OpMod:
-		if a, b, ok := integers(r[in.B], in.operand(r, in.C)); ok && a >= 0 && b > 0 {
-			i = int64(uint64(a) % uint64(b))
+		if a, b := &r[in.B], in.operand(r, in.C); isInt(*a) && isInt(*b) && intIn(a) >= 0 && intIn(b) > 0 {
+			i = int64(uint64(intIn(a)) % uint64(intIn(b)))
 			goto setInteger
 		}
 		goto arithmetic
 	case OpFloorDiv:
-		if a, b, ok := integers(r[in.B], in.operand(r, in.C)); ok && a >= 0 && b > 0 {
-			i = int64(uint64(a) / uint64(b))
+		if a, b := &r[in.B], in.operand(r, in.C); isInt(*a) && isInt(*b) && intIn(a) >= 0 && intIn(b) > 0 {
+			i = int64(uint64(intIn(a)) / uint64(intIn(b)))
 			goto setInteger
 		}
 		goto arithmetic
-	case OpAnd, OpOr, OpXor, OpShiftLeft, OpShiftRight:
-		if a, b, ok := integers(r[in.B], in.operand(r, in.C)); ok {
-			i = bitwise(Op(in.Code-OpAdd), a, b)
+	case OpAnd:
+		if a, b := &r[in.B], in.operand(r, in.C); isInt(*a) && isInt(*b) {
+			i = intIn(a) & intIn(b)
 			goto setInteger
 		}
 		goto arithmetic
-	case OpPow, OpNegate, OpInvert:
+	case OpOr, OpXor, OpShiftLeft, OpShiftRight:
+		if a, b := &r[in.B], in.operand(r, in.C); isInt(*a) && isInt(*b) {
+			i = bitwise(Op(in.Code-OpAdd), intIn(a), intIn(b))
+			goto setInteger
+		}
+		goto arithmetic
+	case OpNegate:
+		if a := &r[in.B]; isFloat(*a) {
+			x = -floatIn(a)
+			goto setFloat
+		}
+		goto arithmetic
+	case OpPow, OpInvert:
 		goto arithmetic
 	case OpNot:
-		r[in.A] = lua.LBool(isFalse(r[in.B]))
+		r[in.A] = lua.LBool(isFalseAt(&r[in.B]))
 		goto next
 	case OpLength:
 		if i = int64(rt.length(r[in.B])); i >= 0 {
 			goto setInteger
 		}
 	case OpConcat:
-		v = rt.join(r[in.B:][:in.C])
+		v = rt.join(rt.stack.registers()[in.B:][:in.C])
 		goto setIfFound
 
 	case OpJump:
-		pc = int(in.N)
+		in = in.plus(in.N)
 		goto next
 	case OpLoop:
 		goto jumpBack
 	case OpEqual:
-		a, b := r[in.A], in.operand(r, in.B)
-		if test = identical(a, b); test {
-			if number, ok := a.(lua.LNumber); !ok || number == number {
-				goto branch
-			}
-		} else if isNil(b) {
-			goto branch
-		}
-		if equal, known := quickEqual(a, b); known {
-			test = equal
-			goto branch
+		a, b := &r[in.A], in.operand(r, in.B)
+		if same := *wordsAt(a) == *wordsAt(b); same && !isFloat(*a) {
+			goto holds
+		} else if !same && wordsAt(a).kind != wordsAt(b).kind && !areNumbers(a, b) {
+			goto fails
+		} else if equal, known := quickEqual(*a, *b); equal {
+			goto holds
+		} else if known {
+			goto fails
 		}
 	case OpLess:
-		if a, b, ok := integers(r[in.A], in.operand(r, in.B)); ok {
-			test = a < b
-			goto branch
+		if a, b := &r[in.A], in.operand(r, in.B); isInt(*a) && isInt(*b) {
+			if intIn(a) < intIn(b) {
+				goto holds
+			}
+			goto fails
 		}
 		goto compare
 	case OpLessEqual:
-		if a, b, ok := integers(r[in.A], in.operand(r, in.B)); ok {
-			test = a <= b
-			goto branch
+		if a, b := &r[in.A], in.operand(r, in.B); isInt(*a) && isInt(*b) {
+			if intIn(a) <= intIn(b) {
+				goto holds
+			}
+			goto fails
 		}
 		goto compare
 	case OpGreater:
-		if a, b, ok := integers(r[in.A], in.operand(r, in.B)); ok {
-			test = a > b
-			goto branch
+		if a, b := &r[in.A], in.operand(r, in.B); isInt(*a) && isInt(*b) {
+			if intIn(a) > intIn(b) {
+				goto holds
+			}
+			goto fails
 		}
 		goto compare
 	case OpGreaterEqual:
-		if a, b, ok := integers(r[in.A], in.operand(r, in.B)); ok {
-			test = a >= b
-			goto branch
+		if a, b := &r[in.A], in.operand(r, in.B); isInt(*a) && isInt(*b) {
+			if intIn(a) >= intIn(b) {
+				goto holds
+			}
+			goto fails
 		}
 		goto compare
 	case OpTest:
-		if isFalse(r[in.A]) == (in.C == 0) {
-			pc = int(in.N)
+		if isFalseAt(&r[in.A]) {
+			goto fails
 		}
-		goto next
+		goto holds
 	case OpTestSet:
-		if isFalse(r[in.B]) == (in.C == 0) {
-			r[in.A], pc = r[in.B], int(in.N)
+		if isFalseAt(&r[in.B]) == (in.C == 0) {
+			r[in.A], in = r[in.B], in.plus(in.N)
 		}
 		goto next
 
 	case OpForNext:
-		control := r[in.A:][:4]
-		if counter, last, ok := integers(control[0], control[1]); ok {
-			if counter == last {
+		if counter, last, step := &r[in.A], &r[in.A+1], &r[in.A+2]; isInt(*counter) && isInt(*last) && isInt(*step) {
+			if intIn(counter) == intIn(last) {
 				goto next
 			}
-			step, _ := control[2].(Int)
-			v = rt.integer(counter + int64(step))
-			control[0], control[3] = v, v
+			if i = intIn(counter) + intIn(step); isSmall(i) {
+				store(counter, intKind, &smallIntegers[i-leastSmall])
+			} else {
+				*counter = rt.integer(i)
+			}
+			r[in.A+3] = *counter
 			goto jumpBack
 		}
-		if rt.nextFloat(control) {
+		if rt.nextFloat(rt.stack.registers()[in.A:]) {
 			goto jumpBack
 		}
 		goto next
 	case OpEachCall:
-		if more, known := rt.iterate(r[in.A:], in.B); more {
+		if more, known := rt.iterate(rt.stack.registers()[in.A:], in.B); more {
 			goto jumpBack
 		} else if known {
-			pc++
+			in = in.plus(1)
 			goto next
 		}
 	case OpEachResult:
@@ -267,27 +318,25 @@ dispatch:
 		goto jumpBack
 
 	case OpCall:
-		fn, ok := r[in.A].(*lua.LFunction)
-		if !ok {
+		if rt.fuel--; !isFunction(r[in.A]) || rt.fuel < 0 {
 			break
 		}
-		s, base, count := rt.stack, f.base+int(in.A)+1, int(in.B)
-		if f.Pc = pc; in.C != 0 {
+		fn, s := functionIn(&r[in.A]), rt.stack
+		f := s.frame
+		base, count := f.base+int(in.A)+1, int(in.B)
+		if in.C != 0 {
 			count = s.top - base
-		}
-		if rt.fuel--; rt.fuel < 0 {
-			break
 		}
 		if fn.IsG {
 			if leaf := goFunctionOf(fn).leaf; leaf != nil && in.N <= 1 {
 				if v = leaf(&rt.state, s.array[base:base+count]); v != nil {
-					if r[in.A], s.top = v, base; identical(v, Nothing) {
+					if r[in.A], s.top = v, base; isNothing(v) {
 						r[in.A], s.top = lua.LNil, base-1
 					}
 					goto next
 				}
 			}
-			if !s.callGo(fn, base, count, int(in.N)) {
+			if f.at = in; !s.callGo(fn, base, count, int(in.N)) {
 				return
 			}
 			goto resumeLua
@@ -296,52 +345,63 @@ dispatch:
 		if callee == nil || base+int(p.NumUsedRegisters) > len(s.array) || p.IsVarArg != 0 {
 			break
 		}
-		callee.Fn, callee.base, callee.results, callee.want, callee.flags = fn, base, int32(base-1), int16(in.N), 0
-		f, s.frame, code, pc, r = callee, callee, p.Code, 0, s.array[base:]
+		callee.base, callee.results, callee.want, callee.flags = base, int32(base-1), int16(in.N), 0
+		f.at, callee.Fn, s.frame = in, fn, callee
+		in, r = &p.Code[0], s.registers()
 		for ; count < int(p.NumParameters); count++ {
 			r[count] = lua.LNil
 		}
 		goto next
+	case OpTailCall:
+		if fn, ok := r[in.A].(*lua.LFunction); ok && fn.IsG && in.C == 0 && !rt.watched {
+			if leaf := goFunctionOf(fn).leaf; leaf != nil {
+				if v = leaf(&rt.state, rt.stack.registers()[in.A+1:][:in.B]); v != nil && !isNothing(v) {
+					r[in.A], rt.stack.top = v, rt.stack.frame.base+int(in.A)+1
+					goto next
+				}
+			}
+		}
 	case OpReturn:
 		s := rt.stack
-		if s.open != nil && s.open.index >= f.base {
-			s.closeUpvalues(f.base)
-		}
-		exits := f.flags&returnsToGo != 0
-		if in.N == 1 && f.want == 1 {
+		f := s.frame
+		if in.N == 1 && f.want == 1 && f.flags&returnsToGo == 0 && (s.open == nil || s.open.index < f.base) {
 			s.array[f.results], s.frame = r[in.A], f.Parent
-		} else if in.N == AllValues {
-			s.leave(f, f.base+int(in.A), s.top-f.base-int(in.A))
-		} else {
-			s.leave(f, f.base+int(in.A), int(in.N))
-		}
-		if f = f.Parent; exits {
+		} else if !s.finish(f, f.base+int(in.A), int(in.N)) {
 			return
 		}
 		goto resumeLua
-	case OpClosure:
-		r[in.A] = rt.closure(f, ProtoOf(f.Fn.Proto).Children[in.N])
+	case OpVararg:
+		if !rt.stack.spread(int(in.A), int(in.N)) {
+			break
+		}
 		goto next
-	case OpClose:
-		if s := rt.stack; len(s.closing) == 0 {
-			s.closeUpvalues(f.base + int(in.A))
+	case OpClosure:
+		r[in.A] = rt.closure(in.N)
+		goto next
+	case OpEachStart:
+		if isNil(r[in.A+3]) {
+			in = in.plus(in.N)
 			goto next
 		}
-	case opStep:
-		f.Pc = pc
-		rt.step(f)
-		// The rare way of a call reports it, and gives the callee its steps.
-		if in, r = &ProtoOf(f.Fn.Proto).Code[pc-1], rt.stack.array[f.base:]; in.Code != OpCall && in.Code != OpTailCall {
-			goto dispatch
+	case OpClose:
+		if s := rt.stack; len(s.closing) == 0 {
+			s.closeUpvalues(s.frame.base + int(in.A))
+			goto next
 		}
 	}
 rare:
-	f.Pc = pc
-	rt.rare(f, in)
+	rt.rare(in)
 	goto resume
+step:
+	// A call goes the rare way, which reports it.
+	if rt.step(in); in.Code == OpCall {
+		goto rare
+	}
+	r = rt.stack.registers()
+	goto dispatch
 
 arithmetic:
-	v = rt.arithNumbers(Op(in.Code-OpAdd), r[in.B], in.operand(r, in.C))
+	v = rt.arithNumbers(Op(in.Code-OpAdd), r[in.B], *in.operand(r, in.C))
 setIfFound:
 	if v == nil {
 		goto rare
@@ -350,67 +410,50 @@ setIfFound:
 	goto next
 
 setInteger:
-	if uint64(i-leastSmall) < uint64(len(smallIntegers)) {
-		r[in.A] = intAt(&smallIntegers[i-leastSmall])
+	if isSmall(i) {
+		store(&r[in.A], intKind, &smallIntegers[i-leastSmall])
 		goto next
 	}
 	if rt.unused == 0 {
 		rt.turnPage()
 	}
-	r[in.A] = intAt(rt.write(i))
+	store(&r[in.A], intKind, rt.write(i))
 	goto next
 setFloat:
 	if rt.unused == 0 {
 		rt.turnPage()
 	}
-	r[in.A] = floatAt(rt.write(int64(math.Float64bits(x))))
+	store(&r[in.A], floatKind, rt.write(int64(math.Float64bits(x))))
 	goto next
 
 compare:
-	if order, ok := comparePlain(r[in.A], in.operand(r, in.B)); ok {
-		test = order.satisfies(in.Code)
+	// A float holds an integer of 53 bits exactly.
+	if a, b := &r[in.A], in.operand(r, in.B); isFloat(*a) && (isFloat(*b) || isInt(*b) && uint64(intIn(b)+1<<53) < 1<<54) {
+		order = compareFloats(floatIn(a), numberIn(b))
+	} else if plain, ok := comparePlain(*a, *b); ok {
+		order = plain
 	} else {
 		goto rare
 	}
-branch:
-	if test == (in.C != 0) {
-		pc = int(in.N)
+	if order.satisfies(in.Code) {
+		goto holds
+	}
+fails:
+	if in.C == 0 {
+		in = in.plus(in.N)
+	}
+	goto next
+holds:
+	if in.C != 0 {
+		in = in.plus(in.N)
 	}
 	goto next
 
 jumpBack:
 	if rt.fuel--; rt.fuel >= 0 {
-		pc = int(in.N)
+		in = in.plus(in.N)
 		goto next
 	}
-	f.Pc = pc
-	rt.stack.cover(f)
-	rt.poll()
-	f.Pc = int(in.N)
-	goto resume
-}
-
-func integers(a, b lua.LValue) (_, _ int64, ok bool) {
-	if i, ok := a.(Int); ok {
-		if j, ok := b.(Int); ok {
-			return int64(i), int64(j), true
-		}
-	}
-	return 0, 0, false
-}
-
-func floats(a, b lua.LValue) (_, _ float64, ok bool) {
-	if x, ok := a.(lua.LNumber); ok {
-		if y, ok := b.(lua.LNumber); ok {
-			return float64(x), float64(y), true
-		}
-	}
-	return 0, 0, false
-}
-
-func isFalse(v lua.LValue) bool {
-	if truth, ok := v.(lua.LBool); ok {
-		return !bool(truth)
-	}
-	return isNil(v)
+	rt.pollBeforeJump(in)
+	goto resumeLua
 }

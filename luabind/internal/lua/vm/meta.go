@@ -38,8 +38,6 @@ func Metafield(L *lua.LState, v lua.LValue, name string) lua.LValue {
 // SetStringMetatable gives all strings their metatable.
 func (rt *Runtime) SetStringMetatable(mt *lua.LTable) { rt.stringMetatable = mt }
 
-var gcEvent = Intern("__gc")
-
 // SetMetatable gives v, or all values of its type, the metatable mt, which may be nil.
 func SetMetatable(L *lua.LState, v lua.LValue, mt *lua.LTable) {
 	rt, value := RuntimeOf(L), lua.LNil
@@ -61,7 +59,7 @@ func SetMetatable(L *lua.LState, v lua.LValue, mt *lua.LTable) {
 		rt.typeMetatables[v.Type()] = mt
 		return
 	}
-	if mt != nil && !isNil(rt.field(contents(mt), gcEvent, true)) {
+	if mt != nil && !isNil(rt.field(contents(mt), gcEvent)) {
 		rt.Finalizable = append(rt.Finalizable, v)
 	}
 }

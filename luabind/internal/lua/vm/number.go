@@ -30,9 +30,11 @@ func init() {
 	}
 }
 
+func isSmall(i int64) bool { return uint64(i-leastSmall) < uint64(len(smallIntegers)) }
+
 // Integer returns the Lua value of i.
 func Integer(i int64) lua.LValue {
-	if uint64(i-leastSmall) < uint64(len(smallIntegers)) {
+	if isSmall(i) {
 		return intAt(&smallIntegers[i-leastSmall])
 	}
 	return Int(i)
@@ -48,7 +50,7 @@ func PushInteger(L *lua.LState, i int64) int { return Return(L, BoxInteger(L, i)
 func Float(L *lua.LState, f float64) lua.LValue { return RuntimeOf(L).float(f) }
 
 func (rt *Runtime) integer(i int64) lua.LValue {
-	if uint64(i-leastSmall) < uint64(len(smallIntegers)) {
+	if isSmall(i) {
 		return intAt(&smallIntegers[i-leastSmall])
 	}
 	if rt.unused == 0 {

@@ -18,7 +18,7 @@ func OrderOf(L *lua.LState, fn *lua.LFunction) (order Order, ok bool) {
 	if fn.IsG || fn.Proto.NumParameters != 2 || RuntimeOf(L).watched {
 		return order, false
 	}
-	code, operands := ProtoOf(fn.Proto).Code, [2]uint8{0, 1}
+	code, operands := ProtoOf(fn.Proto).Code[1:], [2]uint8{0, 1}
 	if len(code) > 2 && code[0].B <= 1 && readsField(code[0], code[0].B, 2) && readsField(code[1], 1-code[0].B, 3) && code[0].K == code[1].K {
 		order, operands, code = Order{code[0].K, code[0].B == 1}, [2]uint8{2, 3}, code[2:]
 	}

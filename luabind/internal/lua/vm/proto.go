@@ -2,7 +2,6 @@ package vm
 
 import (
 	"sort"
-	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -23,9 +22,6 @@ type Proto struct {
 	Operands []Operand  // sorted by Pc
 	// Origin is the compiler's, for tools that map a function back to its source.
 	Origin any
-
-	stepsOnce sync.Once
-	stepCode  []Instruction
 }
 
 // A Capture says where a new closure finds an upvalue: in a register of the enclosing function, or among its upvalues.

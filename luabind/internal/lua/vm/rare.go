@@ -3,24 +3,22 @@ package vm
 import lua "github.com/yuin/gopher-lua"
 
 // rare does an instruction in full: it may raise, run code, move the stack, or begin a frame for the loop to enter.
-func (rt *Runtime) rare(f *Frame, in *Instruction) {
-	s, L := rt.stack, &rt.state
+func (rt *Runtime) rare(in *Instruction) {
+	s, L, f := rt.stack, &rt.state, rt.stack.frame
+	f.at = in
 	r, a, top := s.array[f.base:], f.base+int(in.A), s.top
 	s.cover(f)
 	switch in.Code {
 	case OpGetGlobal:
 		s.index(a, f.Fn.Upvalues[in.B].Value(), in.K)
-	case OpGetField, OpGetIndex:
-		s.index(a, r[in.B], in.operand(r, in.C))
-	case OpMethod:
-		r[in.A+1] = r[in.B]
-		s.index(a, r[in.B], in.K)
+	case OpGetField, OpGetIndex, OpMethod:
+		s.index(a, r[in.B], *in.operand(r, in.C))
 	case OpSetGlobal:
 		s.assign(f.Fn.Upvalues[in.A].Value(), in.K, r[in.C])
 	case OpSetField:
 		s.assign(r[in.A], in.K, r[in.C])
 	case OpSetIndex:
-		s.assign(r[in.A], r[in.B], in.operand(r, in.C))
+		s.assign(r[in.A], r[in.B], *in.operand(r, in.C))
 	case OpItems:
 		items := s.array[a+1:][:countFrom(in, a+1, top)]
 		t := writable(r[in.A].(*lua.LTable))
@@ -37,16 +35,16 @@ func (rt *Runtime) rare(f *Frame, in *Instruction) {
 		joined := s.concat(f.base+int(in.B), int(in.C))
 		s.array[a] = joined
 	case OpEqual, OpLess, OpLessEqual, OpGreater, OpGreaterEqual:
-		if compareInFull(L, in.Code, r[in.A], in.operand(r, in.B)) == (in.C != 0) {
-			f.Pc = int(in.N)
+		if compareInFull(L, in.Code, r[in.A], *in.operand(r, in.B)) == (in.C != 0) {
+			f.at = in.plus(in.N)
 		}
 	case OpForStart:
 		if !rt.startFor(r[in.A:][:4]) {
-			f.Pc = int(in.N)
+			f.at = in.plus(in.N)
 		}
 	case OpEachStart:
 		s.markToClose(a+3, "(for state)")
-		f.Pc = int(in.N)
+		f.at = in.plus(in.N)
 	case OpEachCall:
 		copy(r[in.A+4:], r[in.A:][:3])
 		s.top = a + 7
@@ -62,7 +60,8 @@ func (rt *Runtime) rare(f *Frame, in *Instruction) {
 			s.tailCall(f, a)
 		}
 	case OpVararg:
-		s.spread(f, a, int(in.N))
+		s.mustHold(a + int(f.extra))
+		s.spread(int(in.A), int(in.N))
 	case OpMarkClose:
 		s.markToClose(a, in.K.String())
 	case OpClose:
@@ -74,7 +73,7 @@ func (rt *Runtime) rare(f *Frame, in *Instruction) {
 			prober.Probe(L, f, int(in.N), r[in.A:][:in.B])
 		}
 	default:
-		left, right := r[in.B], in.operand(r, in.C)
+		left, right := r[in.B], *in.operand(r, in.C)
 		s.beginHandler(a, 1, arithHandler(L, Op(in.Code-OpAdd), left, right), left, right)
 	}
 }
@@ -108,14 +107,30 @@ func (s *stack) assign(object, key, value lua.LValue) {
 	}
 }
 
-// spread copies a frame's extra arguments, which lie just below its registers.
-func (s *stack) spread(f *Frame, to, want int) {
-	count := int(f.extra)
+// spread copies the frame's extra arguments, which lie just below its registers. It returns false if they do not fit.
+func (s *stack) spread(register, want int) bool {
+	f := s.frame
+	to, extra := f.base+register, s.array[f.base-int(f.extra):f.base]
 	if want == AllValues {
-		want = count
-		s.mustHold(to + count)
-		s.top = to + count
+		if want = len(extra); to+want > len(s.array) {
+			return false
+		}
+		s.top = to + want
 	}
-	values := s.array[to : to+want]
-	fillNil(values[copy(values, s.array[f.base-count:f.base]):])
+	for i := range want {
+		if i < len(extra) {
+			s.array[to+i] = extra[i]
+		} else {
+			s.array[to+i] = lua.LNil
+		}
+	}
+	return true
+}
+
+func (rt *Runtime) pollBeforeJump(in *Instruction) {
+	f := rt.stack.frame
+	f.at = in
+	rt.stack.cover(f)
+	rt.poll()
+	f.at = in.plus(in.N)
 }

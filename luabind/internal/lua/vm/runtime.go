@@ -80,7 +80,7 @@ func NewRuntime(host Host, pool *Pool) *Runtime {
 	if host == nil {
 		host = standalone{}
 	}
-	rt := &Runtime{Host: host, Pool: pool, fuel: PollInterval}
+	rt := &Runtime{Host: host, Pool: pool, fuel: PollInterval, fields: &noFields}
 	rt.openWindow()
 	return rt
 }
@@ -173,7 +173,7 @@ func (rt *Runtime) Close() {
 // poll is for the loop, when its fuel has run out. The top must be above the registers in use.
 func (rt *Runtime) poll() {
 	rt.fuel = PollInterval
-	if rt.Instructions += PollInterval; rt.fields == nil && rt.Instructions >= busyPolls*PollInterval {
+	if rt.Instructions += PollInterval; rt.fields == &noFields && rt.Instructions >= busyPolls*PollInterval {
 		rt.fields = &fieldCache{}
 	}
 	rt.Host.Poll(&rt.state)
@@ -181,7 +181,7 @@ func (rt *Runtime) poll() {
 
 // DropCaches makes the runtime let go of the values that it holds only for speed.
 func (rt *Runtime) DropCaches() {
-	if rt.fields != nil {
+	if rt.fields != &noFields {
 		*rt.fields = fieldCache{}
 	}
 }

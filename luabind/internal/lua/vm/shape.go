@@ -25,10 +25,9 @@ func (s Shape) Names() []lua.LValue { return s.pattern.keys }
 // New returns a table with one value for each name. It is the cheapest way to make a record.
 func (s Shape) New(values ...lua.LValue) *lua.LTable { return s.pattern.withValues(values).lua() }
 
-func (t *table) withValues(values []lua.LValue) (made *table) {
+func (t *table) withValues(values []lua.LValue) *table {
 	if t.flags&inRow != 0 {
-		made = t.cloneRow()
-		slots := made.slots()[:len(values)]
+		made, slots := t.cloneRow()
 		for i, value := range values {
 			if slots[i].value = value; isNil(value) {
 				made.flags |= hasRemoved
@@ -36,7 +35,7 @@ func (t *table) withValues(values []lua.LValue) (made *table) {
 		}
 		return made
 	}
-	made = &table{Metatable: lua.LNil, strdict: maps.Clone(t.strdict), keys: t.keys, room: t.room}
+	made := &table{Metatable: lua.LNil, strdict: maps.Clone(t.strdict), keys: t.keys, room: t.room}
 	for i, value := range values {
 		if made.strdict[string(t.keys[i].(lua.LString))] = value; isNil(value) {
 			made.flags |= hasRemoved

@@ -21,13 +21,13 @@ type slot struct {
 }
 
 type row struct {
-	_     uint64
-	slots [rowSlots]slot
+	control uint64
+	first   slot // and up to seven more
 }
 
 type mapHeader struct {
 	used   uint64
-	_      uintptr
+	seed   uintptr
 	row    *row
 	tables int // zero while the map is one row
 	_      uint32
@@ -45,7 +45,7 @@ func tryRows() bool {
 	for i := range rowSlots {
 		name := strings.Repeat("x", i)
 		fields[name] = Int(i)
-		if header := headerOf(maps.Clone(fields)); header.tables != 0 || header.used != uint64(i+1) || header.row.slots[i] != (slot{name, Int(i)}) {
+		if header := headerOf(maps.Clone(fields)); header.tables != 0 || header.used != uint64(i+1) || *header.row.slot(uint64(i)) != (slot{name, Int(i)}) {
 			return false
 		}
 	}
@@ -63,47 +63,92 @@ func (t *table) noteLayout() {
 // slots is for a table with the flag inRow.
 func (t *table) slots() []slot {
 	header := headerOf(t.strdict)
-	return unsafe.Slice(&header.row.slots[0], header.used)
+	return unsafe.Slice(&header.row.first, header.used)
+}
+
+func (r *row) slot(i uint64) *slot {
+	return (*slot)(unsafe.Add(unsafe.Pointer(&r.first), uintptr(i)*unsafe.Sizeof(r.first)))
 }
 
 // findSlot is for a table with the flag inRow. It returns nil if the name is not there.
 func (t *table) findSlot(name string) *lua.LValue {
 	header := headerOf(t.strdict)
+search:
 	for i := range header.used {
-		s := &header.row.slots[i%rowSlots]
-		if len(s.name) == len(name) && (StringID(s.name) == StringID(name) || name == "" || s.name[0] == name[0] && s.name == name) {
-			return &s.value
+		s := header.row.slot(i)
+		if len(s.name) != len(name) {
+			continue
 		}
+		if StringID(s.name) != StringID(name) {
+			for at := range len(name) { // names are short, and a call would cost all that pass through here
+				if s.name[at] != name[at] {
+					continue search
+				}
+			}
+		}
+		return &s.value
 	}
 	return nil
 }
 
-// A record is a table, its map and the map's row in one allocation.
-type record struct {
-	table
-	header mapHeader
-	row    row
-}
-
-// cloneRow returns a table with the fields of t, which has the flag inRow, and nothing else.
-func (t *table) cloneRow() *table {
-	source := headerOf(t.strdict)
-	r := &record{header: *source, row: *source.row}
-	r.header.row = &r.row
-	*(**mapHeader)(unsafe.Pointer(&r.strdict)) = &r.header
-	r.Metatable, r.keys, r.room, r.flags = lua.LNil, t.keys[:len(t.keys):len(t.keys)], t.room, inRow
-	return &r.table
-}
-
-// quickField returns t[name] if that is set and the key is the interned name itself, and else Go's nil.
-func (t *table) quickField(name lua.LValue) lua.LValue {
+// quickSlot finds a field only if its key is the interned name itself.
+func (t *table) quickSlot(name *string) *lua.LValue {
 	if t.flags&inRow != 0 {
-		text, slots := *(*string)(wordsOf(name).data), &headerOf(t.strdict).row.slots
-		for i := range slots {
-			if s := &slots[i]; StringID(s.name) == StringID(text) && len(s.name) == len(text) && !isNil(s.value) {
-				return s.value
+		header := *(**mapHeader)(unsafe.Pointer(&t.strdict))
+		for i := range header.used {
+			if s := header.row.slot(i); *(*[2]uintptr)(unsafe.Pointer(s)) == *(*[2]uintptr)(unsafe.Pointer(name)) {
+				return &s.value
 			}
 		}
 	}
 	return nil
+}
+
+// A record is a table, its map and as much of the map's row as is in use, in one allocation.
+// Go touches only the slots that are marked as used, until a key is added: see widenRow.
+type record[More any] struct {
+	table
+	header mapHeader
+	row    row
+	more   More
+}
+
+func newRecord[More any]() *record[struct{}] {
+	return (*record[struct{}])(unsafe.Pointer(new(record[More])))
+}
+
+// cloneRow returns a table with the names of t, which has the flag inRow. The caller sets each value.
+func (t *table) cloneRow() (*table, []slot) {
+	source := headerOf(t.strdict)
+	var r *record[struct{}]
+	switch (source.used + 1) / 2 {
+	case 1:
+		r = newRecord[[1]slot]()
+	case 2:
+		r = newRecord[[3]slot]()
+	case 3:
+		r = newRecord[[5]slot]()
+	default:
+		r = newRecord[[7]slot]()
+	}
+	r.header.used, r.header.seed, r.header.row, r.row.control = source.used, source.seed, &r.row, source.row.control
+	*(**mapHeader)(unsafe.Pointer(&r.strdict)) = &r.header
+	r.Metatable, r.keys, r.room, r.flags = lua.LNil, t.keys[:len(t.keys):len(t.keys)], t.room, inRow|shortRow
+	slots := r.slots()
+	for i := range slots {
+		slots[i].name = source.row.slot(uint64(i)).name
+	}
+	return &r.table, slots
+}
+
+// widenRow gives a record a whole row of its own, which Go may then add to, clone or outgrow.
+func (t *table) widenRow() {
+	header, short := headerOf(t.strdict), t.slots()
+	whole := &struct {
+		row
+		_ [rowSlots - 1]slot
+	}{row: row{control: header.row.control}}
+	header.row, t.flags = &whole.row, t.flags&^shortRow
+	copy(t.slots(), short)
+	clear(short)
 }

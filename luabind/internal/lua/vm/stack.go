@@ -31,7 +31,7 @@ type Frame struct {
 	Parent, next *Frame
 	// then is what a Go function does when its frame is next on top.
 	then    lua.LGFunction
-	Pc      int // the next instruction; the running one is Pc-1
+	at      *Instruction // what a Lua function is running; the loop notes that only where it may be asked
 	base    int
 	results int32 // where they go
 	extra   int32 // arguments for ...
@@ -67,10 +67,14 @@ func newStack() *stack {
 func (s *stack) reset() {
 	clear(s.array)
 	for f := s.bottom; f != nil && f.Fn != nil; f = f.next {
-		f.Fn, f.then = nil, nil
+		f.Fn, f.then, f.at = nil, nil, nil
 	}
 	s.frame, s.top, s.closing, s.nesting, s.rt, s.thread = nil, 0, nil, 0, nil, nil
 }
+
+func (s *stack) registers() []lua.LValue { return s.array[s.frame.base:len(s.array):len(s.array)] }
+
+func (f *Frame) upvalue(index uint8) *lua.LValue { return upvalueOf(f.Fn.Upvalues[index]).place() }
 
 // cover puts the top above a Lua frame's registers, so that Go code can push.
 func (s *stack) cover(f *Frame) { s.top = f.base + int(f.Fn.Proto.NumUsedRegisters) }

@@ -15,6 +15,7 @@ type tableFlags uint16
 
 const (
 	inRow      tableFlags = 1 << iota // see slots.go
+	shortRow                          // likewise
 	hasIndexes                        // dict may have a positive integer
 	hasZero                           // dict may have 0, which a traversal gives first
 	hasRemoved                        // some key in the maps may have no value
@@ -82,12 +83,6 @@ func fillNil(values []lua.LValue) {
 	for i := range values {
 		values[i] = lua.LNil
 	}
-}
-
-// isNil is v == lua.LNil, without the call that Go makes to compare two interfaces.
-func isNil(v lua.LValue) bool {
-	_, ok := v.(*lua.LNilType)
-	return ok
 }
 
 func orNil(v lua.LValue) lua.LValue {
@@ -251,7 +246,17 @@ func (t *table) set(key, value lua.LValue) {
 // setString takes the name as a value too, if the caller has that.
 func (t *table) setString(name string, key, value lua.LValue) {
 	var listed bool
-	if t.flags&inRow == 0 {
+	if t.flags&inRow == 0 && len(t.strdict) > rowSlots && key != nil && !isNil(value) {
+		// Storing first spares a large map a second search.
+		before := len(t.strdict)
+		if t.strdict[name] = value; len(t.strdict) > before && t.isFull() {
+			delete(t.strdict, name)
+			t.insert(key, value)
+		} else if len(t.strdict) > before {
+			t.order(key)
+		}
+		return
+	} else if t.flags&inRow == 0 {
 		if _, listed = t.strdict[name]; listed {
 			t.strdict[name] = value
 		}
@@ -280,7 +285,12 @@ func (t *table) setInt(i int64, key, value lua.LValue) {
 	if key == nil {
 		key = Integer(i)
 	}
-	if t.dict != nil && t.dict[key] != nil {
+	if t.flags&hasIndexes != 0 && i > int64(len(t.array))+1 && !isNil(value) && !t.isFull() {
+		before := len(t.dict)
+		if t.dict[key] = value; len(t.dict) > before {
+			t.order(key)
+		}
+	} else if t.dict != nil && t.dict[key] != nil {
 		t.replace(key, value)
 	} else if !isNil(value) {
 		t.insertInt(i, key, value)

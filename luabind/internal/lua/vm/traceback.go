@@ -44,7 +44,7 @@ func (f *Frame) Line() int {
 	if f.Fn.IsG {
 		return -1
 	}
-	return int(ProtoOf(f.Fn.Proto).Lines[max(f.Pc-1, 0)])
+	return int(ProtoOf(f.Fn.Proto).Lines[max(f.Pc(), 1)])
 }
 
 // Where returns "file:line: " for a Lua function, and "" for a Go function or no frame.
@@ -67,12 +67,12 @@ func (f *Frame) Name() (kind, name string) {
 	if caller.hidden() && caller.Parent != nil {
 		return "metamethod", FunctionName(caller.Fn)
 	}
-	if caller.Fn.IsG || caller.Pc == 0 {
+	if caller.Fn.IsG {
 		return "", ""
 	}
-	switch code := ProtoOf(caller.Fn.Proto).Code[caller.Pc-1].Code; {
+	switch code := caller.at.Code; {
 	case code == OpCall || code == OpTailCall:
-		if operand, ok := ProtoOf(caller.Fn.Proto).operand(caller.Pc-1, 0); ok {
+		if operand, ok := ProtoOf(caller.Fn.Proto).operand(caller.Pc(), 0); ok {
 			return operand.Kind.String(), operand.Name
 		}
 	case code == OpEachCall:
@@ -154,7 +154,7 @@ func (t *Thread) Variable(f *Frame, n int) (name string, slot *lua.LValue) {
 		if n < 0 && proto.IsVarArg != 0 && -n <= int(f.extra) {
 			return at("(vararg)", f.base-int(f.extra)-n-1)
 		}
-		pc := max(f.Pc-1, 0)
+		pc := max(f.Pc(), 1)
 		for _, variable := range proto.Locals {
 			if variable.Register == n-1 && variable.StartPc <= pc && pc < variable.EndPc {
 				return at(variable.Name, f.base+variable.Register)

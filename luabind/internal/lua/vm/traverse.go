@@ -112,11 +112,6 @@ func (t *table) dropFront(count int) {
 	}
 }
 
-func isString(v lua.LValue) bool {
-	_, ok := v.(lua.LString)
-	return ok
-}
-
 // position returns where key stands in t.keys, or -1.
 func (t *table) position(key lua.LValue) int {
 	if len(t.keys) <= searchableKeys {
@@ -225,11 +220,10 @@ func Copy(t *lua.LTable, converter Converter) *lua.LTable {
 // copyFields clones the map whole, which is several times quicker than filling a new one.
 func (t *table) copyFields(converter Converter) *table {
 	if t.flags&inRow != 0 {
-		copied := t.cloneRow()
-		slots := copied.slots()
-		for i := range slots {
+		copied, slots := t.cloneRow()
+		for i, field := range t.slots() {
 			converter.Convert(t.keys[i])
-			slots[i].value = converter.Convert(slots[i].value)
+			slots[i].value = converter.Convert(field.value)
 		}
 		return copied
 	}

@@ -11,7 +11,7 @@ type Event uint8
 
 const (
 	Called    Event = iota // the function is about to begin
-	Stepping               // the instruction before Frame.Pc is about to run
+	Stepping               // the instruction at Frame.Pc is about to run
 	Returning              // its results are ready
 )
 
@@ -73,21 +73,16 @@ func (rt *Runtime) reportReturn(f *Frame, first, count int) {
 	}
 }
 
-func (rt *Runtime) step(f *Frame) {
-	if f.Pc == 1 {
+func (rt *Runtime) step(in *Instruction) {
+	f := rt.stack.frame
+	if f.at = in; f.Pc() == 1 {
 		rt.reportCall(f)
 	}
 	rt.tell(Stepping, transfer{})
-	switch in := &ProtoOf(f.Fn.Proto).Code[f.Pc-1]; {
+	switch {
 	case in.Code == OpReturn && in.N == AllValues:
 		rt.reportReturn(f, f.base+int(in.A), rt.stack.top-f.base-int(in.A))
 	case in.Code == OpReturn:
 		rt.reportReturn(f, f.base+int(in.A), int(in.N))
 	}
-}
-
-// steps returns the code that p runs while it is watched.
-func (p *Proto) steps() []Instruction {
-	p.stepsOnce.Do(func() { p.stepCode = slices.Repeat([]Instruction{{Code: opStep}}, len(p.Code)) })
-	return p.stepCode
 }

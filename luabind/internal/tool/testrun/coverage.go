@@ -62,7 +62,7 @@ func (c *coverage) stepper() vm.Watcher {
 			c.mu.Unlock()
 		}
 		if function != nil {
-			function.hits[frame.Pc-1]++
+			function.hits[frame.Pc()]++
 		}
 	}
 }
