@@ -1,10 +1,11 @@
 -- The tree behind skynet.datacenter.
 local skynet = require "skynet"
+local waiters = require "luanet.waiters"
 
 local tree = {}
 
 ---@class Watch
----@field waiting skynet.Response[] for the value at this path
+---@field waiting table<luanet.Waiter, true> for the value at this path, oldest first
 ---@field below table<any, Watch>
 
 ---@return Watch
@@ -23,6 +24,17 @@ local function lookup(...)
 	return value
 end
 
+---Drops the watches along a path that nobody waits on, or below.
+---@param watch Watch
+---@param path any[]
+---@param depth integer
+local function prune(watch, path, depth)
+	local child = watch.below[path[depth]]
+	if not child then return end
+	prune(child, path, depth + 1)
+	if not next(child.waiting) and not next(child.below) then watch.below[path[depth]] = nil end
+end
+
 ---Answers those who wait on a path that has just been given a value, or has just become a branch.
 ---@param path any[]
 ---@param length integer
@@ -30,15 +42,14 @@ end
 local function notify(path, length, value)
 	local watch = watches
 	for i = 1, length do
-		local parent = watch
-		watch = parent.below[path[i]]
-		if not watch then return end
-		for _, respond in ipairs(watch.waiting) do
-			if i == length then respond(true, value) else respond(false, "the path became a branch") end
+		watch = watch.below[path[i]]
+		if not watch then break end
+		for waiter in pairs(watch.waiting) do
+			if i == length then waiters.answer(waiter, true, value) else waiters.answer(waiter, false, "the path became a branch") end
 		end
 		watch.waiting = {}
-		if not next(watch.below) then parent.below[path[i]] = nil end
 	end
+	prune(watches, path, 1)
 end
 
 ---@type table<string, function>
@@ -65,12 +76,16 @@ end
 function commands.WAIT(...)
 	local value = lookup(...)
 	if value ~= nil then return skynet.retpack(value) end
-	local watch = watches
-	for _, key in ipairs { ... } do
+	local watch, path = watches, { ... }
+	for _, key in ipairs(path) do
 		watch.below[key] = watch.below[key] or new_watch()
 		watch = watch.below[key]
 	end
-	table.insert(watch.waiting, skynet.response())
+	local waiter = waiters.add(function(gone)
+		watch.waiting[gone] = nil
+		prune(watches, path, 1)
+	end)
+	watch.waiting[waiter] = true
 end
 
 skynet.start(function()

@@ -3,10 +3,11 @@
 local cluster = require "cluster.core"
 local core = require "luanet.core"
 local skynet = require "skynet.manager"
+local waiters = require "luanet.waiters"
 
 ---@class UniqueService
 ---@field launching boolean?
----@field waiting { source: integer, respond: skynet.Response }[]
+---@field waiting table<luanet.Waiter, true> oldest first
 ---@field handle integer? set, or else failure, once the launch has ended
 ---@field failure string?
 
@@ -34,7 +35,11 @@ local function await(scope, ...)
 		if entry.handle then core.use(source, entry.handle) end
 		skynet.retpack(entry.handle, entry.failure)
 	else
-		table.insert(entry.waiting, { source = source, respond = skynet.response() })
+		local waiter = waiters.add(function(gone)
+			entry.waiting[gone] = nil
+			if not entry.launching and not next(entry.waiting) then unique[key] = nil end
+		end)
+		entry.waiting[waiter] = true
 	end
 	return entry
 end
@@ -55,9 +60,9 @@ local function launch(scope, ...)
 	entry.launching = true
 	local ok, result = pcall(start, ...)
 	entry[ok and "handle" or "failure"] = result
-	for _, asker in ipairs(entry.waiting) do
+	for asker in pairs(entry.waiting) do
 		if entry.handle then core.use(asker.source, entry.handle) end
-		asker.respond(true, entry.handle, entry.failure)
+		waiters.answer(asker, true, entry.handle, entry.failure)
 	end
 	entry.waiting = {}
 end
@@ -108,8 +113,10 @@ end
 function commands.LIST()
 	local list = {}
 	for key, entry in pairs(unique) do
+		local waiting = 0
+		for _ in pairs(entry.waiting) do waiting = waiting + 1 end
 		list[key] = entry.handle and skynet.address(entry.handle) or entry.failure and "Error: " .. entry.failure
-			or ("%s, %d waiting"):format(entry.launching and "Launching" or "Querying", #entry.waiting)
+			or ("%s, %d waiting"):format(entry.launching and "Launching" or "Querying", waiting)
 	end
 	skynet.retpack(list)
 end
