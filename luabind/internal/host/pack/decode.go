@@ -2,7 +2,6 @@ package pack
 
 import (
 	"math"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -13,10 +12,10 @@ import (
 const trustedItems = 4096
 
 type decoder struct {
-	L      *lua.LState
-	data   string
-	at     int
-	tables int
+	L     *lua.LState
+	data  string
+	at    int
+	built vm.Tally
 }
 
 // Decode pushes the values that data holds, and returns their count.
@@ -25,7 +24,6 @@ func Decode(L *lua.LState, data string) int {
 	for ; d.at < len(data); count++ {
 		vm.Return(L, d.value(0))
 	}
-	vm.Charge(L, len(data)+d.tables*tableBytes)
 	return count
 }
 
@@ -90,12 +88,15 @@ func (d *decoder) number(cookie int) lua.LValue {
 }
 
 func (d *decoder) text(length uint64) lua.LValue {
-	s := d.take(length)
-	// A small string that is kept must not keep a large message alive.
-	if len(d.data) > 2*len(s)+64 {
-		s = strings.Clone(s)
+	return d.built.Part(d.L, d.take(length), len(d.data))
+}
+
+// key leaves a short name out of the tally, as the sweep does with the names of a record.
+func (d *decoder) key(depth int) lua.LValue {
+	if d.at < len(d.data) && d.data[d.at]&kindMask == kindShortString && depth <= MaxDepth {
+		return lua.LString(vm.Part(d.L, d.take(d.unsigned(1)>>cookieShift), len(d.data)))
 	}
-	return lua.LString(s)
+	return d.value(depth)
 }
 
 func (d *decoder) table(cookie, depth int) lua.LValue {
@@ -109,20 +110,23 @@ func (d *decoder) table(cookie, depth int) lua.LValue {
 			d.refuse("bad list length")
 		}
 	}
-	d.tables++
 	var items []lua.LValue
 	if length > 0 {
 		items = make([]lua.LValue, 0, min(length, trustedItems))
 	}
 	for range length {
+		d.built.Values(d.L, 1)
 		items = append(items, d.value(depth))
 	}
-	t := vm.NewList(items)
-	for key := d.value(depth); key != lua.LNil; key = d.value(depth) {
+	t, fields := vm.NewList(items), 0
+	for key := d.key(depth); key != lua.LNil; key = d.key(depth) {
 		if number, ok := key.(lua.LNumber); ok && math.IsNaN(float64(number)) {
 			d.refuse("a key is NaN")
 		}
+		fields++
+		d.built.Values(d.L, 1)
 		vm.Set(t, key, d.value(depth))
 	}
+	d.built.Table(d.L, fields)
 	return t
 }

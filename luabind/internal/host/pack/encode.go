@@ -17,6 +17,7 @@ type encoder struct {
 	// local is set when such bytes would need a pointer.
 	local  bool
 	out    []byte
+	lent   []*vm.Light
 	tables int
 }
 
@@ -38,6 +39,13 @@ func encode(L *lua.LState, values []lua.LValue, pointers *Pointers) string {
 		vm.Raise(L, "the message holds a pointer, which means nothing on another node")
 	}
 	vm.Charge(L, len(e.out))
+	return e.result()
+}
+
+func (e *encoder) result() string {
+	if e.lent != nil {
+		return keeping(e.out, e.lent)
+	}
 	return vm.Bytes(e.out)
 }
 
@@ -80,10 +88,15 @@ func (e *encoder) value(v lua.LValue, depth int) {
 
 func (e *encoder) pointer(light *vm.Light) {
 	var id uint64
-	if e.pointers != nil {
-		id = e.pointers.lend(light)
-	} else if light.Value != nil {
+	switch {
+	case light.Value == nil:
+	case e.pointers == nil:
 		e.local = true
+	default:
+		id, e.lent = e.pointers.lend(light), append(e.lent, light)
+		if data, _ := light.Value.(string); e.L != nil {
+			vm.Charge(e.L, len(data))
+		}
 	}
 	e.head(kindPointer, 0)
 	e.out = binary.LittleEndian.AppendUint64(e.out, id)
@@ -120,7 +133,11 @@ func (e *encoder) text(s string) {
 		e.head(kindLongString, 4)
 		e.out = binary.LittleEndian.AppendUint32(e.out, uint32(len(s)))
 	}
-	e.out = append(e.out, s...)
+	if e.L == nil {
+		e.out = append(e.out, s...)
+	} else {
+		e.out = vm.AppendText(e.L, e.out, s)
+	}
 }
 
 func (e *encoder) table(t *lua.LTable, depth int) {

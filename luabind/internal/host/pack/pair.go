@@ -28,13 +28,16 @@ func CheckPayload(L *lua.LState, n int) (payload any, size int) {
 	case lua.LString:
 		payload, size = string(msg), len(msg)
 	case *vm.Light:
+		if msg == dangling {
+			vm.ArgError(L, n, "the message is gone: its pointer was unpacked from a copy of bytes that no longer kept it")
+		}
 		wanted := vm.CheckInteger(L, n+1)
 		data, isBytes := msg.Value.(string)
 		if wanted < 0 || isBytes && wanted > int64(len(data)) {
 			vm.ArgError(L, n+1, "size %d is outside the message's %d bytes", wanted, len(data))
 		}
 		if payload, size = msg.Value, int(wanted); isBytes && size < len(data) {
-			payload = data[:size]
+			payload = vm.Part(L, data[:size], len(data))
 		}
 	default:
 		vm.TypeError(L, n, "string or message")

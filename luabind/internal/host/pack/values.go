@@ -108,5 +108,5 @@ func (v *Values) encode(pointers *Pointers) (data string, ok bool) {
 	for _, value := range v.list {
 		e.value(value, 0)
 	}
-	return vm.Bytes(e.out), !e.local
+	return e.result(), !e.local
 }

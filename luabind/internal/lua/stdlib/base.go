@@ -159,7 +159,7 @@ func baseSelect(L *lua.LState) int {
 
 func baseToNumber(L *lua.LState) int {
 	if vm.Arg(L, 2) == lua.LNil {
-		if number, ok := vm.ToNumber(vm.CheckAny(L, 1)); ok {
+		if number, ok := toNumber(L, vm.CheckAny(L, 1)); ok {
 			return push(L, number)
 		}
 		return push(L, lua.LNil)
@@ -172,6 +172,7 @@ func baseToNumber(L *lua.LState) int {
 	if base < 2 || base > 36 {
 		vm.ArgError(L, 2, "base out of range")
 	}
+	vm.Scanned(L, len(text))
 	if n, ok := parseInBase(string(text), base); ok {
 		return vm.PushInteger(L, n)
 	}

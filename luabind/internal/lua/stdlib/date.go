@@ -130,7 +130,7 @@ var (
 func appendDate(L *lua.LState, text []byte, format string, t time.Time) []byte {
 	for count := 0; ; count++ {
 		before, rest, found := strings.Cut(format, "%")
-		if text = appendChecked(L, text, before); !found {
+		if text = vm.AppendText(L, text, before); !found {
 			return text
 		}
 		letter, size := dateConversion(rest)

@@ -33,6 +33,8 @@ type file struct {
 	buffering string // as given to setvbuf
 }
 
+const writeBufferSize = 4096
+
 // A writeBuffer has a lock because whoever ends the process flushes it.
 type writeBuffer struct {
 	lock   sync.Mutex
@@ -66,6 +68,17 @@ func (o *Options) Flush() {
 	for buffer := range o.buffers.Range {
 		_ = buffer.(*writeBuffer).flush() // the process is ending, so nobody is left to tell
 	}
+}
+
+// HeldBytes makes a file vm.Sized.
+func (f *file) HeldBytes() (bytes int) {
+	if f.reader != nil {
+		bytes += f.reader.Size()
+	}
+	if f.buffer != nil {
+		bytes += writeBufferSize
+	}
+	return bytes
 }
 
 func (f *file) use(L *lua.LState) *file {
@@ -124,6 +137,7 @@ func (f *file) readAhead() int64 {
 }
 
 func (f *file) write(text string) error {
+	vm.Scanned(f.L, len(text))
 	switch {
 	case !f.writable:
 		return syscall.EBADF
@@ -139,9 +153,9 @@ func (f *file) write(text string) error {
 		}
 	}
 	if f.buffer == nil {
-		f.buffer = &writeBuffer{writer: bufio.NewWriter(f.handle), handle: f.handle}
+		f.buffer = &writeBuffer{writer: bufio.NewWriterSize(f.handle, writeBufferSize), handle: f.handle}
 		f.options.buffers.Store(f.buffer, nil)
-		vm.Charge(f.L, f.buffer.writer.Size())
+		vm.Charge(f.L, writeBufferSize)
 	}
 	err := f.buffer.write(text)
 	if err == nil && (f.buffering == "no" || f.buffering == "line" && strings.Contains(text, "\n")) {

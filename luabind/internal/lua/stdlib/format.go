@@ -33,9 +33,9 @@ func stringFormat(L *lua.LState) int {
 		vm.PollAt(L, step)
 		at := strings.IndexByte(layout, '%')
 		if at < 0 {
-			return pushBuilt(L, string(appendChecked(L, text, layout)))
+			return pushCopy(L, vm.AppendText(L, text, layout))
 		}
-		text, layout = appendChecked(L, text, layout[:at]), layout[at+1:]
+		text, layout = vm.AppendText(L, text, layout[:at]), layout[at+1:]
 		if strings.HasPrefix(layout, "%") {
 			text, layout = append(text, '%'), layout[1:]
 			continue
@@ -121,13 +121,14 @@ func (d *directive) appendArg(L *lua.LState, text []byte, arg int) []byte {
 		return d.appendInteger(text, vm.CheckInteger(L, arg))
 	case 's':
 		shown := vm.Display(L, vm.Arg(L, arg))
+		vm.Scanned(L, len(shown))
 		if (d.flags != "" || d.width > 0 || d.precision >= 0) && strings.IndexByte(shown, 0) >= 0 {
 			vm.ArgError(L, arg, "string contains zeros")
 		}
 		if d.precision >= 0 {
 			shown = shown[:min(d.precision, len(shown))]
 		}
-		text = appendChecked(L, text, shown)
+		text = vm.AppendText(L, text, shown)
 	case 'c':
 		text = append(text, byte(vm.CheckInteger(L, arg)))
 	case 'p':
@@ -303,8 +304,11 @@ func appendQuoted(L *lua.LState, text []byte, value string) []byte {
 		default:
 			text = strconv.AppendUint(append(text, '\\'), uint64(c), 10)
 		}
+		if i%vm.StepsPerPoll == vm.StepsPerPoll-1 {
+			vm.Afford(L, len(text))
+			vm.Poll(L)
+		}
 		vm.CheckSize(L, len(text))
-		vm.PollAt(L, i)
 	}
 	return append(text, '"')
 }

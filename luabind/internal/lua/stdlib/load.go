@@ -38,6 +38,17 @@ func compileChunk(chunk, name, mode string) (*vm.Proto, error) {
 	return compiler.Compile(chunk, name)
 }
 
+// compileOwn compiles code that no other service shares.
+func compileOwn(L *lua.LState, chunk, name, mode string) (*vm.Proto, error) {
+	const slowerThanScan = 16
+	vm.Scanned(L, len(chunk)*slowerThanScan)
+	proto, err := compileChunk(chunk, name, mode)
+	if err == nil {
+		vm.Charge(L, proto.Own())
+	}
+	return proto, err
+}
+
 // CompileChunk compiles source, or reads the output of string.dump.
 func CompileChunk(chunk, name string) (*vm.Proto, error) { return compileChunk(chunk, name, anyMode) }
 
@@ -106,7 +117,7 @@ func loadArgument(L *lua.LState, mode string) (*vm.Proto, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read stdin: %s", describeError(err))
 	}
-	return compileChunk(skipPreamble(content), "=stdin", mode)
+	return compileOwn(L, skipPreamble(content), "=stdin", mode)
 }
 
 func pushLoaded(L *lua.LState, proto *vm.Proto, err error, envArg int) int {
@@ -133,16 +144,13 @@ func baseLoad(L *lua.LState) int {
 		chunk = L.Get(-1).String()
 		L.Pop(1)
 	}
-	proto, err := compileChunk(chunk, name, mode)
-	if err == nil {
-		vm.Charge(L, proto.Own())
-	}
+	proto, err := compileOwn(L, chunk, name, mode)
 	return pushLoaded(L, proto, err, 4)
 }
 
 // joinPieces(reader) calls reader until it has no more to give.
 var joinPieces = vm.Operator("load", func(L *lua.LState) int {
-	var chunk strings.Builder
+	var chunk []byte
 	for pieces := 0; ; pieces++ {
 		result := vm.Apply(L, vm.Arg(L, 1))
 		piece, ok := vm.ToString(result)
@@ -150,10 +158,9 @@ var joinPieces = vm.Operator("load", func(L *lua.LState) int {
 			vm.Raise(L, "reader function must return a string")
 		}
 		if piece == "" {
-			return push(L, lua.LString(chunk.String()))
+			return push(L, lua.LString(vm.Bytes(chunk)))
 		}
-		vm.CheckSize(L, chunk.Len()+len(piece))
-		chunk.WriteString(piece)
+		chunk = vm.AppendText(L, chunk, piece)
 		vm.PollAt(L, pieces)
 	}
 })

@@ -62,24 +62,30 @@ func (f *file) readFormat(arg int) (lua.LValue, error) {
 func (f *file) readUpTo(count int64) (string, error) {
 	if count <= f.readAhead() {
 		text := make([]byte, count)
+		vm.Charge(f.L, len(text))
 		_, err := io.ReadFull(f.input(), text)
 		return vm.Bytes(text), err
 	}
-	text, err := io.ReadAll(io.LimitReader(f.input(), min(count, vm.MaxString+1)))
-	vm.CheckSize(f.L, len(text))
-	vm.Charge(f.L, len(text))
-	if cap(text) > 2*len(text) {
-		return string(text), err
+	var text []byte
+	for piece := make([]byte, min(count, readPiece)); int64(len(text)) < count; {
+		size, err := io.ReadFull(f.input(), piece[:min(int64(len(piece)), count-int64(len(text)))])
+		vm.Charge(f.L, size)
+		if text = vm.AppendText(f.L, text, vm.Bytes(piece[:size])); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			break
+		} else if err != nil {
+			return vm.Bytes(text), err
+		}
 	}
-	return vm.Bytes(text), err
+	return vm.Bytes(text), nil
 }
+
+const readPiece = 16 << 10
 
 func (f *file) readLine(dropped string) (lua.LValue, error) {
 	var line []byte
 	for {
 		piece, err := f.input().ReadSlice('\n')
-		vm.CheckSize(f.L, len(line)+len(piece))
-		if line = append(line, piece...); errors.Is(err, bufio.ErrBufferFull) {
+		if line = vm.AppendText(f.L, line, vm.Bytes(piece)); errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}
 		if len(line) == 0 {

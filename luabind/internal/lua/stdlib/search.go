@@ -26,10 +26,14 @@ type search struct {
 // maxPattern keeps the compiled form of a pattern under about 100 MB.
 const maxPattern = 1 << 20
 
+// longPattern is the length from which a compiled pattern is worth counting.
+const longPattern = 512
+
 func compilePattern(L *lua.LState, source string) *pattern.Pattern {
 	if len(source) > maxPattern {
 		vm.Raise(L, "pattern too complex (longer than 1 MiB)")
 	}
+	vm.Scanned(L, len(source))
 	return stateOf(L).options.patterns.Compile(source)
 }
 
@@ -41,6 +45,11 @@ func (s *search) init(L *lua.LState, subject string, p *pattern.Pattern) {
 func (s *search) find(from, previousEnd int) (found bool) {
 	if s.match, found = s.Find(from); found && s.match.End == previousEnd {
 		s.match, found = s.Find(from + 1)
+	}
+	if found {
+		vm.Scanned(s.L, s.match.End-from)
+	} else if !s.Pattern.Anchored() {
+		vm.Scanned(s.L, len(s.Subject)-from)
 	}
 	return found
 }
@@ -77,8 +86,10 @@ func stringFind(L *lua.LState) int {
 	if lua.LVAsBool(vm.Arg(L, 4)) || pattern.IsPlain(source) {
 		offset := strings.Index(subject[from:], source)
 		if offset < 0 {
+			vm.Scanned(L, len(subject)-from+len(source))
 			return push(L, lua.LNil)
 		}
+		vm.Scanned(L, offset+len(source))
 		return pushCount(L, from+offset+1) + pushCount(L, from+offset+len(source))
 	}
 	var s search
@@ -103,6 +114,11 @@ func stringGmatch(L *lua.LState) int {
 		source = "%" + source // an anchor would stop the iteration, so Lua takes it literally
 	}
 	p, previousEnd := compilePattern(L, source), -1
+	held := []lua.LValue{vm.Arg(L, 1)}
+	if len(source) > longPattern {
+		vm.Charge(L, p.HeldBytes())
+		held = append(held, &vm.Light{Value: p})
+	}
 	return push(L, vm.Closure("", func(L *lua.LState) int {
 		var s search
 		if s.init(L, subject, p); !s.find(from, previousEnd) {
@@ -110,7 +126,7 @@ func stringGmatch(L *lua.LState) int {
 		}
 		from, previousEnd = s.match.End, s.match.End
 		return s.pushCaptures(1)
-	}, vm.Arg(L, 1)))
+	}, held...))
 }
 
 func stringGsub(L *lua.LState) int {
@@ -127,18 +143,18 @@ func stringGsub(L *lua.LState) int {
 	var scratch [scratchSize]byte
 	result, copied, count := scratch[:0], 0, int64(0)
 	for previousEnd := -1; count < limit && s.find(copied, previousEnd); count++ {
-		result = appendChecked(L, result, subject[copied:s.match.Start])
+		result = vm.AppendText(L, result, subject[copied:s.match.Start])
 		if isTemplate {
 			result = s.appendExpanded(result, template)
 		} else {
-			result = appendChecked(L, result, s.lookUp(replacement))
+			result = vm.AppendText(L, result, s.lookUp(replacement))
 		}
 		copied, previousEnd = s.match.End, s.match.End
 	}
 	if count == 0 {
 		L.Push(lua.LString(subject))
 	} else {
-		pushBuilt(L, string(appendChecked(L, result, subject[copied:])))
+		pushCopy(L, vm.AppendText(L, result, subject[copied:]))
 	}
 	return 1 + vm.PushInteger(L, count)
 }
@@ -146,15 +162,13 @@ func stringGsub(L *lua.LState) int {
 // scratchSize is the room on the Go stack for building a short string.
 const scratchSize = 128
 
-func appendChecked(L *lua.LState, text []byte, more string) []byte {
-	vm.CheckSize(L, len(text)+len(more))
-	return append(text, more...)
-}
+// pushCopy pushes a string that was begun in scratch room.
+func pushCopy(L *lua.LState, text []byte) int { return pushBuilt(L, vm.CloneText(L, vm.Bytes(text))) }
 
 func (s *search) appendExpanded(result []byte, template string) []byte {
 	for {
 		before, after, escaped := strings.Cut(template, "%")
-		if result = appendChecked(s.L, result, before); !escaped {
+		if result = vm.AppendText(s.L, result, before); !escaped {
 			return result
 		}
 		if after == "" || after[0] != '%' && !isDigit(after[0]) {
@@ -172,7 +186,7 @@ func (s *search) appendExpanded(result []byte, template string) []byte {
 			span = s.Capture(index)
 			fallthrough
 		default:
-			result = appendChecked(s.L, result, s.Subject[span.Start:span.End])
+			result = vm.AppendText(s.L, result, s.Subject[span.Start:span.End])
 		}
 		template = after[1:]
 		s.expansions++

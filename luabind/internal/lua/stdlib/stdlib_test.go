@@ -153,7 +153,7 @@ func TestSortByANumberGivesWhatCallingTheOrderGives(t *testing.T) {
 func TestInterruptKillsTheChild(t *testing.T) {
 	rt := newRuntime(t, &Options{})
 	assert.Equal(t, "interrupted", run(t, rt, `arm() os.execute "exec sleep 600"`))
-	for _, use := range []string{`"r") arm() pipe:read()`, `"r") arm() pipe:close()`, `"w") arm() pipe:write(("x"):rep(1e6))`} {
+	for _, use := range []string{`"r") arm() pipe:read()`, `"r") arm() pipe:close()`, `"w") local s = ("x"):rep(1e6) arm() pipe:write(s)`} {
 		assert.Equal(t, "interrupted", run(t, rt, `pipe = io.popen("exec sleep 600", `+use))
 		assert.Equal(t, "closed file", run(t, rt, `return io.type(pipe)`))
 		pipe, _ := vm.ToObject[*file](vm.GetString(rt.Globals, "pipe"))

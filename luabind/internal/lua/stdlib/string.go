@@ -2,7 +2,6 @@ package stdlib
 
 import (
 	"slices"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -25,9 +24,17 @@ var stringMetatable = func() *vm.Library {
 	return &vm.Library{Functions: handlers, Constants: withFields(map[string]lua.LValue{}, "__index")}
 }()
 
+// toNumber is vm.ToNumber, mindful that a numeral may have any length.
+func toNumber(L *lua.LState, v lua.LValue) (lua.LValue, bool) {
+	if text, ok := v.(lua.LString); ok {
+		vm.Scanned(L, len(text))
+	}
+	return vm.ToNumber(v)
+}
+
 func stringArith(L *lua.LState, op vm.Op, a, b lua.LValue) lua.LValue {
-	x, numeric := vm.ToNumber(a)
-	if y, bothAre := vm.ToNumber(b); numeric && bothAre {
+	x, numeric := toNumber(L, a)
+	if y, bothAre := toNumber(L, b); numeric && bothAre {
 		return vm.Arith(L, op, x, y)
 	}
 	handler := vm.Metafield(L, b, op.Event())
@@ -49,9 +56,6 @@ var oneByteStrings = func() (values [256]lua.LValue) {
 	return values
 }()
 
-// shortString is the size up to which any part of a string may keep all of it alive.
-const shortString = 128
-
 // substring shares the bytes of text, unless that would let a small part, such as
 // a name cut from a packet, hold on to much more.
 func substring(L *lua.LState, text string, start, end int) lua.LValue {
@@ -60,11 +64,8 @@ func substring(L *lua.LState, text string, start, end int) lua.LValue {
 		return emptyString
 	case size == 1:
 		return oneByteStrings[text[start]]
-	case len(text) > shortString && size < len(text)/2:
-		vm.Charge(L, size)
-		return lua.LString(strings.Clone(text[start:end]))
 	}
-	return lua.LString(text[start:end])
+	return lua.LString(vm.Part(L, text[start:end], len(text)))
 }
 
 // startOffset turns a Lua position into an offset, which is one past length if the position is further out.
@@ -141,7 +142,7 @@ func stringUpper(L *lua.LState) int { return changeCase(L, 'a') }
 
 // changeCase gives the other case to the letters of the alphabet that starts at first.
 func changeCase(L *lua.LState, first byte) int {
-	text := []byte(vm.CheckString(L, 1))
+	text := vm.CopyText(L, vm.CheckString(L, 1))
 	for i, c := range text {
 		if c-first <= 'z'-'a' {
 			text[i] = c ^ ('a' - 'A')
@@ -152,12 +153,12 @@ func changeCase(L *lua.LState, first byte) int {
 }
 
 func stringReverse(L *lua.LState) int {
-	text := []byte(vm.CheckString(L, 1))
+	text := vm.CopyText(L, vm.CheckString(L, 1))
 	slices.Reverse(text)
 	return pushBuilt(L, vm.Bytes(text))
 }
 
-// repeatChunk is the bytes that string.rep copies between two polls.
+// repeatChunk is the size from which string.rep copies the same block again, which stays in the cache.
 const repeatChunk = 1 << 20
 
 func stringRep(L *lua.LState) int {
@@ -167,16 +168,13 @@ func stringRep(L *lua.LState) int {
 		return push(L, emptyString)
 	}
 	size := int(min(count, vm.MaxString+2))*period - len(separator)
-	vm.CheckSize(L, size)
-	text := make([]byte, size)
-	filled := copy(text, piece)
-	filled += copy(text[filled:], separator)
-	for block := filled; filled < size; {
-		filled += copy(text[filled:], text[:block])
-		if block < repeatChunk {
-			block = filled
-		} else {
-			vm.Poll(L)
+	text := vm.AppendText(L, vm.NewText(L, size), piece)
+	if count > 1 {
+		text = vm.AppendText(L, text, separator)
+	}
+	for block := len(text); len(text) < size; {
+		if text = vm.AppendText(L, text, vm.Bytes(text[:min(block, size-len(text))])); block < repeatChunk {
+			block = len(text)
 		}
 	}
 	return pushBuilt(L, vm.Bytes(text))

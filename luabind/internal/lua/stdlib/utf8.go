@@ -157,6 +157,7 @@ func utf8Offset(L *lua.LState) int {
 			n--
 		}
 	}
+	vm.Scanned(L, max(at-int(origin), int(origin)-at))
 	if n < 0 || n > 1 {
 		return push(L, lua.LNil)
 	}

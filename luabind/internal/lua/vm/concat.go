@@ -1,6 +1,10 @@
 package vm
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+)
 
 // widestNumber is the longest text of an integer or a float.
 const widestNumber = 24
@@ -26,7 +30,7 @@ func NewString(text []byte) lua.LValue {
 	return lua.LString(text)
 }
 
-// join returns Go's nil unless all parts are strings or numbers, and fit in one string.
+// join returns Go's nil unless all parts are strings or numbers, and make a string that is not long.
 func (rt *Runtime) join(parts []lua.LValue) lua.LValue {
 	size := 0
 	for _, part := range parts {
@@ -38,7 +42,7 @@ func (rt *Runtime) join(parts []lua.LValue) lua.LValue {
 			return nil
 		}
 	}
-	if size > MaxString {
+	if size > longText {
 		return nil
 	}
 	Charge(&rt.state, size)
@@ -47,6 +51,23 @@ func (rt *Runtime) join(parts []lua.LValue) lua.LValue {
 		return NewString(appendParts(scratch[:0], parts))
 	}
 	return lua.LString(Bytes(appendParts(make([]byte, 0, size), parts)))
+}
+
+func joinLong(L *lua.LState, parts []lua.LValue) lua.LValue {
+	size := 0
+	for i, part := range parts {
+		piece, _ := ToString(part)
+		parts[i], size = lua.LString(piece), size+len(piece)
+	}
+	if size > MaxString {
+		Raise(L, "string length overflow")
+	}
+	text := NewText(L, size)
+	for _, part := range parts {
+		text = AppendText(L, text, part.String())
+	}
+	Charge(L, size)
+	return lua.LString(Bytes(text))
 }
 
 func appendParts(text []byte, parts []lua.LValue) []byte {
@@ -73,7 +94,7 @@ func (s *stack) concat(first, count int) lua.LValue {
 		var joined lua.LValue
 		if from < last {
 			if joined = s.rt.join(s.array[from : last+1]); joined == nil {
-				Raise(L, "string length overflow")
+				joined = joinLong(L, slices.Clone(s.array[from:last+1])) // a poll may move the stack
 			}
 		} else {
 			from = last - 1

@@ -2,7 +2,6 @@ package vm
 
 import (
 	"math/bits"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -60,11 +59,11 @@ func MayShare(part, whole int) bool {
 	return whole <= shortWhole || bits.Len(uint(part)) == bits.Len(uint(whole))
 }
 
-// Part returns a slice of a string of whole bytes in a form that is fit to keep.
+// Part returns a slice of a string of whole bytes in a form that is fit to keep. It may raise.
 func Part(L *lua.LState, slice string, whole int) string {
 	if MayShare(len(slice), whole) {
 		return slice
 	}
 	Charge(L, len(slice))
-	return strings.Clone(slice)
+	return CloneText(L, slice)
 }

@@ -44,6 +44,11 @@ type document struct {
 	index map[string]field
 }
 
+// HeldBytes makes a document vm.Sized.
+func (d *document) HeldBytes() int { return cap(d.data) + len(d.index)*indexedFieldBytes }
+
+const indexedFieldBytes = 64
+
 type field struct {
 	kind   byte
 	offset int
@@ -73,7 +78,9 @@ var library = vm.Library{
 			if light, ok := vm.Arg(L, 1).(*vm.Light); ok {
 				return vm.Return(L, light)
 			}
-			return vm.Return(L, &vm.Light{Value: string(checkDocument(L).data)})
+			data := checkDocument(L).data
+			vm.Charge(L, len(data))
+			return vm.Return(L, &vm.Light{Value: string(data)})
 		},
 		"type": describe, "binary": newBinary, "date": newDate, "int64": newInt64,
 		"objectid": newObjectID, "regex": newRegex, "timestamp": newTimestamp,
@@ -87,7 +94,7 @@ func Open(L *lua.LState) int { return vm.Return(L, library.New()) }
 func checkDocument(L *lua.LState) *document { return vm.CheckObject[*document](L, 1, "bson") }
 
 func pushDocument(L *lua.LState, data []byte) int {
-	vm.Charge(L, len(data))
+	vm.Charge(L, cap(data))
 	return vm.Return(L, documentClass.New(L, &document{data: data}))
 }
 
@@ -102,7 +109,7 @@ func bytesOf(value lua.LValue) ([]byte, bool) {
 
 func decode(L *lua.LState) int {
 	if text, ok := vm.Arg(L, 1).(lua.LString); ok {
-		return vm.Return(L, Decode(L, []byte(text)))
+		return vm.Return(L, Decode(L, vm.CopyText(L, string(text))))
 	}
 	if data, ok := bytesOf(vm.Arg(L, 1)); ok {
 		return vm.Return(L, Decode(L, data))
@@ -121,6 +128,7 @@ func makeIndex(L *lua.LState) int {
 		r.payload(kind)
 	})
 	doc.index = index
+	vm.Charge(L, len(index)*indexedFieldBytes)
 	return vm.Return(L, vm.Arg(L, 1))
 }
 

@@ -102,7 +102,7 @@ type decoder struct {
 	depth int
 	// keys lets the documents of a long list share their field names.
 	keys  map[string]lua.LValue
-	pacer vm.Pacer
+	built vm.Tally
 }
 
 // Decode returns the document at the start of data, and raises if it is malformed.
@@ -112,7 +112,6 @@ func Decode(L *lua.LState, data []byte) *lua.LTable {
 	if len(data) >= worthSharingKeys {
 		d.keys = map[string]lua.LValue{}
 	}
-	vm.Charge(L, len(data))
 	return d.table(typeDocument)
 }
 
@@ -120,10 +119,11 @@ func (d *decoder) table(container byte) *lua.LTable {
 	if d.depth++; d.depth > maxDecodeDepth {
 		d.fail("Too depth while decoding bson (over %d levels)", maxDecodeDepth)
 	}
-	t := vm.NewTable(0, 0)
+	t, fields := vm.NewTable(0, 0), 0
 	d.elements(func(kind byte, key []byte) {
-		d.pacer.Step(d.L)
+		d.built.Values(d.L, 1)
 		if container == typeDocument {
+			fields++
 			vm.Set(t, d.key(key), d.value(kind))
 		} else if index, err := strconv.ParseUint(string(key), 10, 31); err == nil {
 			vm.SetInt(t, int64(index)+1, d.value(kind))
@@ -131,6 +131,7 @@ func (d *decoder) table(container byte) *lua.LTable {
 			d.fail("Invalid bson array index %.20q", key)
 		}
 	})
+	d.built.Table(d.L, fields)
 	d.depth--
 	return t
 }
@@ -140,6 +141,7 @@ func (d *decoder) key(name []byte) lua.LValue {
 	key, known := d.keys[string(name)]
 	if !known {
 		text := string(name)
+		vm.Charge(d.L, len(text))
 		if key = lua.LString(text); d.keys != nil && len(d.keys) < mostKeysShared {
 			d.keys[text] = key
 		}
@@ -161,12 +163,14 @@ func (d *decoder) value(kind byte) lua.LValue {
 	case typeBoolean:
 		return lua.LBool(payload[0] != 0)
 	case typeString:
-		return lua.LString(payload[4 : len(payload)-1])
+		return d.built.Text(d.L, vm.Bytes(payload[4:len(payload)-1]))
 	case typeBinary:
+		d.built.Add(d.L, len(payload))
 		return tagged(kind, payload[4:])
 	case typeDate:
 		return tagged(kind, littleEndian.AppendUint32(nil, uint32(int64(littleEndian.Uint64(payload))/1000)))
 	default:
+		d.built.Add(d.L, len(payload))
 		return tagged(kind, payload)
 	}
 }

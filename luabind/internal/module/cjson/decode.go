@@ -11,7 +11,6 @@ import (
 
 const (
 	byteOrderMark = "\ufeff"
-	tableCost     = 400 // bytes
 	// Objects with more keys are maps, whose key lists do not come again.
 	maxShapedKeys = 64
 	maxLayouts    = 256
@@ -24,7 +23,7 @@ type decoder struct {
 	keys    []string
 	values  []lua.LValue
 	layouts map[layoutKey]*layout
-	vm.Pacer
+	built   vm.Tally
 }
 
 // A layout lets the objects of a document that have the same keys share them.
@@ -50,7 +49,7 @@ func (s *settings) decode(L *lua.LState) int {
 	}
 	value := d.value(d.next())
 	d.expect(d.next(), tokenEnd, "the end")
-	vm.Charge(L, len(input))
+	vm.Scanned(L, len(input))
 	return vm.Return(L, value)
 }
 
@@ -69,11 +68,10 @@ func (d *decoder) unexpected(found token, description string) {
 }
 
 func (d *decoder) value(first token) (value lua.LValue) {
-	d.Step(d.L)
+	d.built.Values(d.L, 1)
 	switch first {
 	case tokenString:
-		// A copy, so that a name that is kept does not keep its whole document.
-		return lua.LString(strings.Clone(d.text))
+		return d.built.Text(d.L, d.text)
 	case tokenNumber, tokenInteger, tokenBoolean, tokenNull:
 		return d.scalar
 	case tokenObjectBegin, tokenArrayBegin:
@@ -85,7 +83,6 @@ func (d *decoder) value(first token) (value lua.LValue) {
 		} else {
 			value = d.array()
 		}
-		vm.Charge(d.L, tableCost)
 		d.depth--
 	default:
 		d.unexpected(first, "value")
@@ -103,6 +100,7 @@ func (d *decoder) array() *lua.LTable {
 		}
 		d.expect(next, tokenComma, "comma or array end")
 	}
+	d.built.Table(d.L, 0)
 	list := vm.NewList(slices.Clone(d.values[first:]))
 	d.values = d.values[:first]
 	if d.markArrays {
@@ -124,6 +122,7 @@ func (d *decoder) object() *lua.LTable {
 		}
 		d.expect(next, tokenComma, "comma or object end")
 	}
+	d.built.Table(d.L, len(d.keys)-firstKey)
 	t := d.record(d.keys[firstKey:], d.values[first:])
 	d.keys, d.values = d.keys[:firstKey], d.values[:first]
 	return t
@@ -142,6 +141,7 @@ func (d *decoder) record(keys []string, values []lua.LValue) *lua.LTable {
 	}
 	t := vm.NewTable(0, len(keys))
 	for i := range keys {
+		vm.Charge(d.L, len(keys[i]))
 		keys[i] = strings.Clone(keys[i])
 		vm.SetString(t, keys[i], values[i])
 	}

@@ -131,7 +131,7 @@ func (w *sheetWriter) string(text lua.LString, at *edition.Place) uint32 {
 
 type sheetReader struct {
 	L                   *lua.LState
-	pacer               vm.Pacer
+	built               vm.Tally
 	data                string
 	tableCount, textsAt int
 	texts               map[int]lua.LValue
@@ -142,7 +142,6 @@ type sheetReader struct {
 func undumpSheet(L *lua.LState) int {
 	r := sheetReader{L: L, data: vm.CheckString(L, 1), texts: map[int]lua.LValue{}}
 	r.textsAt, r.tableCount, r.wordsLeft = int(r.word(0)), int(r.word(word)), len(r.data)/word
-	vm.Charge(L, len(r.data))
 	return vm.Return(L, r.table(0, word, 1))
 }
 
@@ -173,6 +172,8 @@ func (r *sheetReader) table(index, from, depth int) *lua.LTable {
 	if r.wordsLeft -= 2 + items + 2*fields; r.wordsLeft < 0 {
 		r.fail(start, "tables overlap")
 	}
+	r.built.Table(r.L, fields)
+	r.built.Values(r.L, items+fields)
 	t := vm.NewTable(items, fields)
 	for i := range items + fields {
 		key := vm.Integer(int64(i + 1))
@@ -186,7 +187,7 @@ func (r *sheetReader) table(index, from, depth int) *lua.LTable {
 }
 
 func (r *sheetReader) value(typeAt, at, depth int) lua.LValue {
-	r.pacer.Step(r.L)
+	vm.PollAt(r.L, typeAt)
 	switch bits := r.word(at); r.data[typeAt] {
 	case sheetNil:
 	case sheetInteger:
@@ -215,7 +216,7 @@ func (r *sheetReader) string(at int) lua.LValue {
 		if !ended {
 			r.fail(start, "the data ends inside a string")
 		}
-		r.texts[start] = lua.LString(text)
+		r.texts[start] = r.built.Text(r.L, text)
 	}
 	return r.texts[start]
 }

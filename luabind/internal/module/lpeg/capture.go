@@ -14,6 +14,8 @@ const (
 	maxCaptureNesting = 200
 	// maxIndex bounds the number of an argument or of a captured value.
 	maxIndex = 1<<15 - 1
+
+	tableCost, valueCost = 96, 32 // bytes
 )
 
 // A captureKind says how a capture makes its values. What it needs is in the node's values, min or text.
@@ -46,6 +48,10 @@ type record struct {
 
 func (m *matcher) text(r record) string { return m.subject[r.start:r.end] }
 
+func (m *matcher) captured(r record) lua.LValue {
+	return lua.LString(vm.Part(m.L, m.text(r), len(m.subject)))
+}
+
 // outermost appends, in order, the records from first to before end that are inside no other of them.
 func (m *matcher) outermost(list []int, first, end int) []int {
 	for i := end - 1; i >= first; i = m.records[i].first - 1 {
@@ -74,7 +80,7 @@ func (m *matcher) pushInside(index int) int {
 	if count := m.pushRange(r.first, index); count > 0 {
 		return count
 	}
-	return vm.Return(m.L, lua.LString(m.text(r)))
+	return vm.Return(m.L, m.captured(r))
 }
 
 // popFirst removes count values, at least one, and returns the first.
@@ -98,7 +104,7 @@ func (m *matcher) evaluate(index int) int {
 	L, r := m.L, m.records[index]
 	switch n := r.node; n.capture {
 	case captureSimple:
-		return vm.Return(L, lua.LString(m.text(r))) + m.pushRange(r.first, index)
+		return vm.Return(L, m.captured(r)) + m.pushRange(r.first, index)
 	case captureConstant:
 		return vm.Return(L, n.values...)
 	case capturePosition:
@@ -162,6 +168,7 @@ func (m *matcher) pushTable(index int) int {
 	var room [8]int
 	children := m.children(room[:0], index)
 	t, length := vm.NewTable(len(children), 0), int64(0)
+	vm.Charge(m.L, tableCost+valueCost*len(children))
 	vm.Return(m.L, t)
 	for _, child := range children {
 		if n := m.records[child].node; n.capture == captureNamed {
@@ -225,8 +232,7 @@ func (m *matcher) firstText(index int, role string) (string, bool) {
 }
 
 func (m *matcher) appendText(out []byte, text string) []byte {
-	vm.CheckSize(m.L, len(out)+len(text))
-	return append(out, text...)
+	return vm.AppendText(m.L, out, text)
 }
 
 func (m *matcher) substitute(index int) []byte {
@@ -235,11 +241,11 @@ func (m *matcher) substitute(index int) []byte {
 	var room [8]int
 	for _, child := range m.children(room[:0], index) {
 		if replacement, ok := m.firstText(child, "replacement"); ok {
-			out = m.appendText(append(out, m.subject[copied:m.records[child].start]...), replacement)
+			out = m.appendText(m.appendText(out, m.subject[copied:m.records[child].start]), replacement)
 			copied = m.records[child].end
 		}
 	}
-	return append(out, m.subject[copied:r.end]...)
+	return m.appendText(out, m.subject[copied:r.end])
 }
 
 // numbered lists the records behind %0 to %9: those inside a simple capture have numbers of their own.

@@ -47,6 +47,11 @@ func (m *matcher) References(visit func(lua.LValue)) {
 	}
 }
 
+const recordBytes = 32
+
+// HeldBytes makes a matcher vm.Sized.
+func (m *matcher) HeldBytes() int { return recordBytes * len(m.records) }
+
 func match(L *lua.LState) int {
 	pattern := checkPattern(L, 1)
 	refuseOpen(L, pattern)
@@ -173,6 +178,7 @@ func (m *matcher) repeat(n *node, at int) int {
 			}
 			count++
 		}
+		vm.Scanned(m.L, count)
 		return after(count >= n.min, at+count)
 	}
 	for ; count < n.max; count++ {
@@ -194,6 +200,7 @@ func (m *matcher) capture(n *node, at int) int {
 	if len(m.records) == maxRecords {
 		vm.Raise(m.L, "too many captures (over %d) at byte %d", maxRecords, at+1)
 	}
+	vm.Charge(m.L, recordBytes)
 	m.records = append(m.records, record{n, first, at, end})
 	if n.op == opMatchTime {
 		return m.decide()

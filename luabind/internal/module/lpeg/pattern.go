@@ -50,12 +50,18 @@ func (n *node) References(visit func(lua.LValue)) {
 	for _, value := range n.values {
 		visit(value)
 	}
+	if n.text != "" {
+		visit(lua.LString(n.text))
+	}
 	for _, part := range [...]*node{n.a, n.b} {
 		if part != nil {
 			visit(&part.object)
 		}
 	}
 }
+
+// HeldBytes makes a node vm.Sized, beyond what any userdata takes.
+func (n *node) HeldBytes() int { return nodeCost / 2 }
 
 func allocate(parts node) *node {
 	n := &parts

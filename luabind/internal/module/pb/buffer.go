@@ -56,7 +56,7 @@ func checkPart(L *lua.LState) string {
 	return data[start:end]
 }
 
-func result(L *lua.LState) int { return vm.Return(L, lua.LString(checkPart(L))) }
+func result(L *lua.LState) int { return codec.PushBytes(L, vm.CopyText(L, checkPart(L))) }
 
 func toHex(L *lua.LState) int {
 	vm.CheckSize(L, 3*len(checkPart(L)))
@@ -101,9 +101,8 @@ func OpenBuffer(L *lua.LState) int {
 func checkBuffer(L *lua.LState) *buffer { return vm.CheckObject[*buffer](L, 1, "pb.Buffer") }
 
 func (b *buffer) append(L *lua.LState, data string) {
-	vm.CheckSize(L, len(b.data)+len(data))
 	vm.Charge(L, len(data))
-	b.data = append(b.data, data...)
+	b.data = vm.AppendText(L, b.data, data)
 }
 
 func concatenate(L *lua.LState, first int) *buffer {
@@ -190,6 +189,7 @@ func (b *buffer) packValue(L *lua.LState, letter byte, n int) {
 		if data == nil {
 			vm.ArgError(L, n, "%s expected for type '%s', got %s", expectedFor(kind), kind, vm.TypeName(vm.Arg(L, n)))
 		}
+		vm.Charge(L, len(data)-len(b.data))
 		b.data = data
 	}
 }

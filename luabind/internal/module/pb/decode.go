@@ -10,11 +10,12 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-const tableCost = 400 // bytes
+type decoder struct {
+	job
+	built vm.Tally
+}
 
-type decoder struct{ job }
-
-func newDecoder(L *lua.LState) decoder { return decoder{job{state: stateOf(L), L: L}} }
+func newDecoder(L *lua.LState) decoder { return decoder{job: job{state: stateOf(L), L: L}} }
 
 func decode(L *lua.LState) int { return decodeInto(L, vm.Opt(L, 2, checkData, ""), 3) }
 
@@ -22,8 +23,7 @@ func decode(L *lua.LState) int { return decodeInto(L, vm.Opt(L, 2, checkData, ""
 func decodeInto(L *lua.LState, data string, n int) int {
 	d := newDecoder(L)
 	target, _ := vm.Arg(L, n).(*lua.LTable)
-	vm.Charge(L, len(data))
-	return vm.Return(L, d.message(d.checkType(L, 1), reader{data: []byte(data)}, target))
+	return vm.Return(L, d.message(d.checkType(L, 1), reader{data: vm.CopyText(L, data)}, target))
 }
 
 // unpackFields returns a message's fields in order of number.
@@ -59,8 +59,7 @@ func (d *decoder) enter(of *definition, at int) {
 	if d.depth++; d.depth > maxDepth {
 		vm.Raise(d.L, "too many levels: at offset %d, '%s' is inside %d others", at+1, of.name, maxDepth)
 	}
-	d.Step(d.L)
-	vm.Charge(d.L, tableCost)
+	d.built.Table(d.L, min(len(of.fields), 1))
 }
 
 func (d *decoder) message(of *definition, in reader, target *lua.LTable) lua.LValue {
@@ -155,7 +154,11 @@ func (d *decoder) checkWire(f *field, wire protowire.Type, in *reader) {
 
 func (d *decoder) value(f *field, wire protowire.Type, in *reader) lua.LValue {
 	d.checkWire(f, wire, in)
+	d.built.Values(d.L, 1)
 	switch f.kind {
+	case protoreflect.StringKind, protoreflect.BytesKind:
+		text := in.delimited(d.L)
+		return d.built.Text(d.L, vm.Bytes(text.data[text.at:]))
 	case protoreflect.MessageKind:
 		body := in.delimited(d.L)
 		if f.of.cleared {

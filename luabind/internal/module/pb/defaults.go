@@ -55,6 +55,7 @@ func (d *decoder) complete(of *definition, fields *layout, values []lua.LValue) 
 
 // container returns an empty list or map.
 func (d *decoder) container(f *field) *lua.LTable {
+	d.built.Table(d.L, 0)
 	t, kind := vm.NewTable(0, 0), &d.anyArray
 	if f.isMap() {
 		kind = &d.anyMap

@@ -119,6 +119,7 @@ func (s *state) checkKnown(L *lua.LState, n int) *definition {
 
 // loadSet returns whether it loaded, the offset reached, and after a failure its cause.
 func loadSet(L *lua.LState, data string) int {
+	vm.Charge(L, len(data)*loadedBytesPerByte)
 	s := stateOf(L)
 	offset, err := s.own.load(data)
 	if err != nil {

@@ -38,19 +38,22 @@ func OpenSlice(L *lua.LState) int {
 
 func checkSlice(L *lua.LState) *slice { return vm.CheckObject[*slice](L, 1, "pb.Slice") }
 
-func wholeSlice(data string) slice {
+func wholeSlice(L *lua.LState, data string) slice {
+	vm.Charge(L, len(data))
 	whole := view{reader: reader{data: []byte(data)}}
 	return slice{whole, []view{whole}}
 }
 
-func newSlice(L *lua.LState, data string) lua.LValue { return sliceClass.New(L, new(wholeSlice(data))) }
+func newSlice(L *lua.LState, data string) lua.LValue {
+	return sliceClass.New(L, new(wholeSlice(L, data)))
+}
 
 // sliceOf takes data and a range from argument n on.
 func sliceOf(L *lua.LState, n int) slice {
 	if vm.Arg(L, n) == lua.LNil {
 		return slice{}
 	}
-	s := wholeSlice(checkData(L, n))
+	s := wholeSlice(L, checkData(L, n))
 	start, end := checkRange(L, n+1, len(s.data))
 	s.reader = reader{s.data[:end], start}
 	return s
@@ -106,7 +109,7 @@ func viewLevel(L *lua.LState) int {
 func unpackFormat(L *lua.LState) int {
 	s, ok := vm.ToObject[*slice](vm.Arg(L, 1))
 	if !ok {
-		s = new(wholeSlice(checkData(L, 1)))
+		s = new(wholeSlice(L, checkData(L, 1)))
 	}
 	top, n := L.GetTop(), 2
 	operand := func() int64 {

@@ -3,7 +3,6 @@ package sproto
 import (
 	"math"
 	"slices"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -11,13 +10,11 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// tableCost is about what a small table allocates, in bytes.
-const tableCost = 400
-
 type decoder struct {
 	L     *lua.LState
 	depth int
 	vm.Pacer
+	built vm.Tally
 }
 
 func (d *decoder) check(owner *structType, f *field, err error) {
@@ -102,11 +99,23 @@ func (d *decoder) scalar(f *field, bits int64) lua.LValue {
 
 func (d *decoder) object(f *field, data span) lua.LValue {
 	if f.kind == kindString {
-		// A copy, so that a name that is kept does not keep its whole message.
-		return lua.LString(strings.Clone(data.data))
+		return d.built.Text(d.L, data.data)
 	}
 	var room [16]lua.LValue
-	return codec.Record(f.of.shape, d.nested(room[:0], f.of, data))
+	return d.table(f.of, d.nested(room[:0], f.of, data))
+}
+
+func (d *decoder) table(t *structType, values []lua.LValue) *lua.LTable {
+	present := 0
+	for _, value := range values {
+		if value != lua.LNil {
+			present++
+		}
+	}
+	d.built.Values(d.L, present)
+	// Even a struct with nothing in it has the room of its shape.
+	d.built.Table(d.L, max(present, min(len(values), 1)))
+	return codec.Record(t.shape, values)
 }
 
 // nested is record for a struct that must fill its blob.
@@ -115,11 +124,11 @@ func (d *decoder) nested(values []lua.LValue, t *structType, data span) []lua.LV
 	if len(rest.data) > 0 {
 		d.check(t, nil, rest.errorf("%d bytes follow the last field", len(rest.data)))
 	}
-	vm.Charge(d.L, tableCost)
 	return values
 }
 
 func (d *decoder) array(owner *structType, f *field, data span) lua.LValue {
+	d.built.Table(d.L, 0)
 	if f.key != noKey {
 		return d.keyed(owner, f, data)
 	}
@@ -131,7 +140,7 @@ func (d *decoder) array(owner *structType, f *field, data span) lua.LValue {
 		item, err := data.blob()
 		d.check(owner, f, err)
 		items = append(items, d.object(f, item))
-		d.Step(d.L)
+		d.built.Values(d.L, 1)
 	}
 	return vm.NewList(items)
 }
@@ -147,8 +156,8 @@ func (d *decoder) scalars(owner *structType, f *field, data span) lua.LValue {
 			d.check(owner, f, data.errorf("%d bytes are no list of %d-byte numbers", len(packed), width))
 		}
 	}
+	d.built.Values(d.L, len(packed)/width)
 	items := make([]lua.LValue, len(packed)/width)
-	vm.Charge(d.L, 16*len(items))
 	for i := range items {
 		items[i] = d.scalar(f, signed(packed[i*width:][:width]))
 		d.Step(d.L)
@@ -170,13 +179,13 @@ func (d *decoder) keyed(owner *structType, f *field, data span) lua.LValue {
 		case key == lua.LNil:
 			vm.Raise(d.L, "Can't find main index (tag=%d) in [%s] at byte %d", f.of.fields[f.key].tag, f.name.String(), item.offset+1)
 		case !f.isMap:
-			vm.Set(entries, key, codec.Record(f.of.shape, values))
+			vm.Set(entries, key, d.table(f.of, values))
 		case values[1] == lua.LNil:
 			vm.Raise(d.L, "Can't find value field in [%s] at byte %d", f.name.String(), item.offset+1)
 		default:
 			vm.Set(entries, key, values[1])
 		}
-		d.Step(d.L)
+		d.built.Values(d.L, 2)
 	}
 	return entries
 }

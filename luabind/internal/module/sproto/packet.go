@@ -36,6 +36,7 @@ func readPacket(L *lua.LState) int {
 	header, d := checkType(L, 1), decoder{L: L}
 	var room [4]lua.LValue
 	values, rest := d.record(room[:0], header, span{data: vm.Bytes(checkPacked(L, 2))})
+	vm.Charge(L, len(rest.data))
 	results := [...]lua.LValue{lua.LNil, lua.LNil, lua.LNil, lua.LString(rest.data)}
 	for at, f := range header.fields {
 		if i := slices.Index(headerFields, f.name); i >= 0 {

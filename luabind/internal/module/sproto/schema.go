@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -30,6 +31,20 @@ type schema struct {
 	protocols []*protocol
 	byName    map[string]*protocol
 	byTag     map[int64]*protocol
+
+	bytes int
+	saved atomic.Bool // in one of the node's slots, which makes it no service's own
+}
+
+// What the parts of a schema take in memory, roughly.
+const typeBytes, fieldBytes, protocolBytes = 512, 160, 128
+
+// HeldBytes makes a schema vm.Sized.
+func (s *schema) HeldBytes() int {
+	if s.saved.Load() {
+		return 0
+	}
+	return s.bytes
 }
 
 type structType struct {
@@ -174,6 +189,7 @@ func loadSchema(compiled string) (*schema, error) {
 	}
 	for i, t := range r.types {
 		r.fill(t, fields[i])
+		s.bytes += typeBytes + fieldBytes*len(t.fields)
 	}
 	for i, t := range r.types {
 		for j := range t.fields {
@@ -188,6 +204,7 @@ func loadSchema(compiled string) (*schema, error) {
 	if r.err != nil {
 		return nil, fmt.Errorf("invalid compiled schema: %w", r.err)
 	}
+	s.bytes += len(compiled) + protocolBytes*len(s.protocols)
 	return s, nil
 }
 

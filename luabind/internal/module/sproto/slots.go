@@ -32,7 +32,9 @@ func checkSlot(L *lua.LState, n int) (*atomic.Pointer[schema], int64) {
 
 func saveSchema(L *lua.LState) int {
 	slot, _ := checkSlot(L, 2)
-	slot.Store(checkSchema(L, 1))
+	s := checkSchema(L, 1)
+	s.saved.Store(true)
+	slot.Store(s)
 	return 0
 }
 

@@ -68,6 +68,7 @@ func newSchema(L *lua.LState) int {
 	if err != nil {
 		return vm.Return(L, lua.LNil, lua.LString(err.Error()))
 	}
+	vm.Charge(L, s.bytes)
 	return vm.Return(L, &vm.Light{Value: s})
 }
 
@@ -172,10 +173,9 @@ func decode(L *lua.LState) int {
 	d, data := decoder{L: L}, pack.CheckBytes(L, 2)
 	var room [16]lua.LValue
 	values, rest := d.record(room[:0], t, span{data: data})
-	vm.Charge(L, tableCost+len(data))
 	result, given := L.Get(-1).(*lua.LTable)
 	if !given {
-		return vm.Return(L, codec.Record(t.shape, values), vm.Integer(int64(rest.offset)))
+		return vm.Return(L, d.table(t, values), vm.Integer(int64(rest.offset)))
 	}
 	for i, value := range values {
 		if value != lua.LNil {

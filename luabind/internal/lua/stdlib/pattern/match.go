@@ -53,6 +53,7 @@ func (m *Matcher) Find(from int) (Span, bool) {
 			return Span{from, end}, true
 		}
 		if p.anchored {
+			m.spend(0) // a failed match may have read far
 			break
 		}
 	}

@@ -16,22 +16,23 @@ func Pack(L *lua.LState) int {
 	for l := newLayout(L); l.more(); {
 		f := l.next()
 		size := f.padding(len(data)) + f.size
-		vm.CheckSize(L, len(data)+size)
+		if vm.CheckSize(L, len(data)+size); size > len(scratch) {
+			vm.Afford(L, len(data)+size)
+		}
 		data = append(data, make([]byte, size)...)
 		if f.kind == filler {
 			continue
 		}
 		arg++
 		if tail := l.fill(f, data[len(data)-f.size:], arg); tail != "" {
-			vm.CheckSize(L, len(data)+len(tail))
-			data = append(data, tail...)
+			data = vm.AppendText(L, data, tail)
 		}
 		if f.kind == zeroEndedText {
 			data = append(data, 0)
 		}
 	}
 	vm.Charge(L, len(data))
-	return vm.Return(L, lua.LString(data))
+	return vm.Return(L, lua.LString(vm.CloneText(L, vm.Bytes(data))))
 }
 
 // fill writes an argument into the field's room, and returns the text that follows it, if any.

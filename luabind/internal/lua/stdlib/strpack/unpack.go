@@ -61,12 +61,13 @@ func (l *layout) push(f field, data string) string {
 	case zeroEndedText:
 		var ended bool
 		if head, rest, ended = strings.Cut(rest, "\x00"); !ended {
+			vm.Scanned(L, len(data))
 			vm.ArgError(L, 2, "unfinished string for format 'z'")
 		}
 	}
 	// A copy, so that a kept field does not keep its whole packet.
 	vm.Charge(L, len(head))
-	L.Push(lua.LString(strings.Clone(head)))
+	L.Push(lua.LString(vm.CloneText(L, head)))
 	return rest
 }
 
