@@ -28,7 +28,17 @@ func (s *Service) load(path string) (*code.File, error) {
 	if file := cache.Cached(path); file != nil && s.loading.cacheMode == cacheExisting {
 		return file, nil
 	}
-	return cache.Read(path)
+	return s.readOwn(path)
+}
+
+// readOwn compiles a file for this service alone, toward whose memory it counts.
+func (s *Service) readOwn(path string) (*code.File, error) {
+	file, err := s.node.Code.Read(path)
+	if err == nil {
+		s.rt.Charged += int64(file.Proto.Own())
+		s.rt.PollSoon()
+	}
+	return file, err
 }
 
 func (s *Service) mustLoad(path string) *code.File {
@@ -52,7 +62,7 @@ func loadFile(L *lua.LState, path string) (*vm.Proto, error) {
 	s := Of(L)
 	load := s.load
 	if s.launch.isStart && !s.launch.started {
-		load = s.node.Code.Read
+		load = s.readOwn
 	}
 	file, err := load(path)
 	if err != nil {

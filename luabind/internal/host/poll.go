@@ -19,12 +19,17 @@ type pollState struct {
 	seen, releasing bool
 	// since is how far into the message the running task was first polled, or zero.
 	since time.Duration
+	chain chainWatch
 }
 
 // Poll is part of vm.Host.
 func (s *Service) Poll(L *lua.LState) {
 	if s.control.pending.Load() {
 		s.obey(L)
+	}
+	if s.polls.chain.cut {
+		s.polls.chain.cut = false
+		panic(fatal(L, "interrupted: tasks kept forking or waking one another, and let no message in"))
 	}
 	// The first poll may fall anywhere in a short handler, whose receiver this worker should keep.
 	if s.polls.seen {
@@ -36,6 +41,13 @@ func (s *Service) Poll(L *lua.LState) {
 	if s.meter.Due() {
 		s.meter.Run(L)
 		s.checkMemory(L)
+	}
+}
+
+// Afford makes a service a vm.Limiter.
+func (s *Service) Afford(L *lua.LState, bytes int) {
+	if limit := s.memory.limit; limit > 0 && int64(bytes) > limit && !s.polls.releasing {
+		vm.Raise(L, "not enough memory: %s needs %.2f M for one result, and its limit is %.2f M", s.Name(), float64(bytes)/megabyte, float64(limit)/megabyte)
 	}
 }
 
@@ -60,6 +72,7 @@ func (s *Service) obey(L *lua.LState) {
 	c.interrupted = 0
 	c.mu.Unlock()
 	if interrupted != 0 && interrupted == s.Stats().Messages {
+		s.watchChain()
 		panic(fatal(L, "interrupted"))
 	}
 }
@@ -75,8 +88,10 @@ func (s *Service) checkLimit(L *lua.LState, elapsed time.Duration) {
 	if s.polls.since == 0 {
 		s.polls.since = elapsed
 	}
-	if limit := s.handlerLimit(); limit > 0 && elapsed-s.polls.since > limit {
-		s.exceedLimit(L)
+	if limit := s.handlerLimit(); limit > 0 && elapsed > limit {
+		if s.watchChain(); elapsed-s.polls.since > limit {
+			s.exceedLimit(L)
+		}
 	}
 }
 

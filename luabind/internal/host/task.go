@@ -111,6 +111,9 @@ func (s *Service) resume(t *task) bool {
 }
 
 func (s *Service) prepare(t *task) {
+	if s.polls.chain.on {
+		s.followChain(t)
+	}
 	if t.thread.Status() == vm.Fresh {
 		s.pushBody(t)
 	} else if t.notes != nil {
