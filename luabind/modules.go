@@ -6,14 +6,17 @@ import (
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/module/bson"
 	"luanet/luabind/internal/module/cjson"
+	"luanet/luabind/internal/module/client"
 	"luanet/luabind/internal/module/cluster"
 	"luanet/luabind/internal/module/crypt"
+	"luanet/luabind/internal/module/crypto"
 	"luanet/luabind/internal/module/datasheet"
 	"luanet/luabind/internal/module/db/mongo"
 	"luanet/luabind/internal/module/db/mysql"
 	"luanet/luabind/internal/module/db/redis"
 	"luanet/luabind/internal/module/dns"
 	"luanet/luabind/internal/module/http"
+	"luanet/luabind/internal/module/kcp"
 	"luanet/luabind/internal/module/lfs"
 	"luanet/luabind/internal/module/lpeg"
 	"luanet/luabind/internal/module/ltls"
@@ -24,9 +27,11 @@ import (
 	"luanet/luabind/internal/module/profile"
 	"luanet/luabind/internal/module/sharedata"
 	"luanet/luabind/internal/module/sharetable"
+	"luanet/luabind/internal/module/skiplist"
 	"luanet/luabind/internal/module/socket"
 	"luanet/luabind/internal/module/sproto"
 	"luanet/luabind/internal/module/stm"
+	"luanet/luabind/internal/module/zlib"
 	"luanet/luabind/internal/tool/admin"
 )
 
@@ -52,10 +57,17 @@ func nativeModules() map[string]lua.LGFunction {
 		"bson":                bson.Open,
 		"cjson":               cjson.Open,
 		"cjson.safe":          cjson.OpenSafe,
+		"client.crypt":        crypt.Open,
+		"client.socket":       host.Opener(client.Socket),
 		"cluster.core":        cluster.Open,
 		"http.core":           http.Open,
+		"luanet.crypto.core":  host.Opener(crypto.Library),
 		"luanet.inspect":      admin.OpenInspect,
 		"lfs":                 lfs.Open,
+		"lkcp":                host.Opener(kcp.Library),
+		"lutil":               host.Opener(kcp.Utilities),
+		"skiplist.c":          skiplist.Open,
+		"zlib":                host.Opener(zlib.Library),
 		"lpeg":                lpeg.Open,
 		"md5":                 md5.Open,
 		"md5.core":            md5.Open,
