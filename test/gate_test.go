@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,4 +83,32 @@ func TestAGateHoldsBackOnlyTheClientWhoseAgentIsBehind(t *testing.T) {
 			assert.NotRegexp(t, "error|overload", server.stderr.String())
 		})
 	}
+}
+
+func TestAGatePassesNothingOnAfterItsAgentHasSaved(t *testing.T) {
+	t.Parallel()
+	server := start(t, project(t, files{
+		"agent.lua": netScript(`local bought = 0
+			luanet.on_stop(function() print("saved " .. bought) skynet.sleep(20) end)
+			skynet.register_protocol { name = "client", id = skynet.PTYPE_CLIENT, unpack = skynet.tostring, dispatch = function(fd)
+				skynet.ignoreret()
+				bought = bought + 1
+				socket.write(fd, "+")
+				if bought == 2000 then luanet.stop() end
+			end }`),
+		"main.lua": netScript(`local gate = skynet.newservice "gate"
+			skynet.dispatch("lua", function(_, _, _, event, fd)
+				if event == "open" then skynet.call(gate, "lua", "forward", fd, 0, skynet.newservice "agent") end
+			end)
+			print("port " .. select(2, skynet.call(gate, "lua", "open", { address = "127.0.0.1", port = 0 })))`),
+	}), "main.lua")
+	client := dialLines(t, announcedAddress(server, ""))
+	go func() {
+		for err := error(nil); err == nil; time.Sleep(time.Millisecond) {
+			_, err = io.WriteString(client, strings.Repeat("\x00\x03buy", 100))
+		}
+	}()
+	acknowledged := len(client.hearRest())
+	require.NoError(t, client.Close())
+	assert.Contains(t, server.wait().stdout, fmt.Sprintf("saved %d\n", acknowledged))
 }

@@ -12,7 +12,7 @@
 ---@field bind_global fun(name: string, address: skynet.Address): boolean
 ---@field await_global fun(name: string): integer yields
 ---@field redirect fun(address: skynet.Address, source: integer, type: integer, session: integer?, msg: any, sz?: integer): integer?
----@field offer fun(address: skynet.Address, source: integer, type: integer, session: integer, msg: any, sz?: integer): boolean redirect, unless it is behind
+---@field offer fun(to: skynet.Address, source: integer, type: integer, session: integer, msg: any, sz?: integer): boolean false if behind
 ---@field await_mailbox fun(address: skynet.Address) yields until the service has handled what waits for it now
 ---@field request fun(on_reply: fun(ok: boolean, ...: any), address: skynet.Address, protocol: string, ...: any): thread?
 ---@field timer fun(ticks: integer|string): integer the session of a response that comes then

@@ -31,7 +31,7 @@ var (
 	flags     = flag.String("flags", "", "more flags for luanet")
 
 	// portable workloads run on both hosts, and are the default.
-	portable   = strings.Fields("call pairs send ring wake spawn tasks fairness logic tables echo remote")
+	portable   = strings.Fields("call pairs send ring wake spawn tasks fairness logic tables echo gated remote")
 	figureLine = regexp.MustCompile(`(?m)^figure (\S+) (\S+)$`)
 )
 

@@ -187,7 +187,7 @@ func (w *walk) await(ctx context.Context, services []*core.Service, ask func(liv
 		defer w.node.Watch(living.Handle(), done)()
 		ask(living, done)
 	}
-	noticeAt := time.Now().Add(slowStop)
+	noticeAt, stuckAt := time.Now().Add(slowStop), -1
 	for i := 0; i < len(services); {
 		select {
 		case <-finished[i]:
@@ -199,7 +199,12 @@ func (w *walk) await(ctx context.Context, services []*core.Service, ask func(liv
 				noticeAt = now.Add(w.timeout)
 				w.log.Log(services[i].Handle(), slog.LevelInfo, "the stop is waiting for service "+services[i].String()+"; a second signal gives up")
 			}
-			w.failParked()
+			// Asking every service costs too much for a stop that is moving.
+			if stuckAt == i {
+				w.failParked()
+				w.ticker.Reset(parkedPoll)
+			}
+			stuckAt = i
 		}
 	}
 	return nil
