@@ -100,6 +100,9 @@ func (m *monitor) inspect(workers []*Worker) {
 }
 
 func (m *monitor) warn(s *Service, stats Stats) {
+	if holder, ok := s.handler.(Holder); ok && holder.Held() {
+		return
+	}
 	m.node.logf(s.handle, levelWarn, "A message from [ %s ] to [ %s ] maybe in an endless loop: %s has been running for %.0f s",
 		stats.Source, s.handle, s.name, stats.Elapsed.Seconds())
 	if staller, ok := s.handler.(Staller); ok {

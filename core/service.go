@@ -32,6 +32,11 @@ type Staller interface {
 	Stalled()
 }
 
+// A Holder is a Handler whose message may wait on purpose, as at a breakpoint. That is no stall.
+type Holder interface {
+	Held() bool
+}
+
 // A Service is a handler with an address and a mailbox.
 type Service struct {
 	mailbox mailbox

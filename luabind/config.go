@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"luanet/core"
+	"luanet/luabind/internal/tool/debugger"
 )
 
 // MaxThreads bounds Config.Thread.
@@ -79,6 +80,7 @@ type Config struct {
 
 	// fromSkynet selects skynet's defaults.
 	fromSkynet bool
+	editor     *debugger.Session
 }
 
 // ignoredKeys are skynet's settings that mean nothing here, each with the reason.

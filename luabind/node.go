@@ -120,6 +120,9 @@ func (c *Config) newHost(options host.Options) (*host.Node, error) {
 	if err == nil {
 		socket.Attach(node, int(c.WriteLimit), c.ReusePort)
 		reload.Attach(node)
+		if c.editor != nil {
+			c.editor.Follow(node)
+		}
 	}
 	return node, err
 }

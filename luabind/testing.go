@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -39,6 +40,9 @@ func RunTests(ctx context.Context, config Config, options TestOptions) (TestTota
 		for i := range seeds {
 			seeds[i] = max(options.Seed, 1) + uint64(i)
 		}
+	}
+	if config.editor != nil {
+		options.Timeout = cmp.Or(options.Timeout, math.MaxInt64) // a test may stand at a breakpoint
 	}
 	totals, err := testrun.Run(ctx, testrun.Options{
 		Paths: options.Paths, Pattern: options.Run, Seeds: seeds, Timeout: cmp.Or(options.Timeout, defaultTestTimeout),

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -39,15 +40,15 @@ func defineAdmin(flags *flag.FlagSet) *adminClient {
 	return &adminClient{settings, answerTimeout}
 }
 
-func (c *adminClient) request(method, path string, query url.Values, answer any) error {
+func (c *adminClient) send(method, path string, query url.Values, header http.Header) (*http.Response, error) {
 	var config luabind.Config
 	if address := os.Getenv("LUANET_ADMIN"); address != "" {
 		c.settings.changes = append([][2]string{{"admin", address}}, c.settings.changes...)
 	}
 	if err := c.settings.apply(&config, "."); err != nil {
-		return err
+		return nil, err
 	} else if config.Admin == "" {
-		return usageError("name the node's admin port with --admin HOST:PORT")
+		return nil, usageError("name the node's admin port with --admin HOST:PORT")
 	}
 	target := url.URL{Scheme: "http", Host: strings.TrimSuffix(strings.TrimPrefix(config.Admin, "http://"), "/"), Path: path, RawQuery: query.Encode()}
 	form := ""
@@ -56,8 +57,9 @@ func (c *adminClient) request(method, path string, query url.Values, answer any)
 	}
 	request, err := http.NewRequest(method, target.String(), strings.NewReader(form))
 	if err != nil {
-		return err
+		return nil, err
 	}
+	maps.Copy(request.Header, header)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if config.AdminToken != "" {
 		request.Header.Set("Authorization", "Bearer "+config.AdminToken)
@@ -66,13 +68,22 @@ func (c *adminClient) request(method, path string, query url.Values, answer any)
 	client := http.Client{Timeout: c.timeout, Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext}}
 	response, err := client.Do(request)
 	if err != nil {
-		return fmt.Errorf("no answer from the node at %s: %w", config.Admin, errors.Unwrap(err))
+		return nil, fmt.Errorf("no answer from the node at %s: %w", config.Admin, errors.Unwrap(err))
+	}
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusSwitchingProtocols {
+		defer func() { _ = response.Body.Close() }()
+		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+		return nil, errors.New(cmp.Or(strings.TrimSpace(string(text)), response.Status))
+	}
+	return response, nil
+}
+
+func (c *adminClient) request(method, path string, query url.Values, answer any) error {
+	response, err := c.send(method, path, query, nil)
+	if err != nil {
+		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
-		return errors.New(cmp.Or(strings.TrimSpace(string(text)), response.Status))
-	}
 	return json.NewDecoder(response.Body).Decode(answer)
 }
 

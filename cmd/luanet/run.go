@@ -31,6 +31,9 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 		if err == nil {
 			err = settings.apply(&config, filepath.Dir(args[0]))
 		}
+		if err == nil {
+			err = config.AwaitEditor()
+		}
 		if err != nil {
 			return statusFailed, err
 		}

@@ -41,6 +41,8 @@ func defineTest(flags *flag.FlagSet) func([]string) (int, error) {
 		var config luabind.Config
 		if err := settings.apply(&config, "."); err != nil {
 			return statusUsage, err
+		} else if err := config.AwaitEditor(); err != nil {
+			return statusFailed, err
 		}
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()

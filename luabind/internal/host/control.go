@@ -20,6 +20,7 @@ type control struct {
 	pending atomic.Bool
 	killed  atomic.Bool
 	endless atomic.Bool
+	held    atomic.Bool // see Hold
 	// opening is held until the message that opens the service is in its mailbox.
 	opening sync.Mutex
 

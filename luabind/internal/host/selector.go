@@ -30,6 +30,9 @@ func (words Selector) Matches(s *Service) bool {
 	return len(words) <= len(command) && slices.Equal(words, command[:len(words)])
 }
 
+// IsLocalName reports whether the selector is a .name, which a service takes only after it has begun to run.
+func (words Selector) IsLocalName() bool { return len(words) == 1 && strings.HasPrefix(words[0], ".") }
+
 // Command returns the name and the arguments that the service was launched with.
 func (s *Service) Command() string {
 	return strings.Join(append([]string{s.Name()}, s.Args()...), " ")

@@ -40,6 +40,14 @@ func (style Style) Text(L *lua.LState, v lua.LValue) string {
 	return (&writer{Style: style, L: L}).value(v)
 }
 
+// Word is Text for a part of a sentence, where a string stands as it is.
+func (style Style) Word(L *lua.LState, v lua.LValue) string {
+	if text, ok := v.(lua.LString); ok {
+		return string(text)
+	}
+	return style.Text(L, v)
+}
+
 type writer struct {
 	Style
 	L       *lua.LState

@@ -1,13 +1,16 @@
 package admin
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
 
+	"luanet/luabind/internal/tool/debugger"
 	"luanet/luabind/internal/tool/eval"
 )
 
@@ -20,6 +23,7 @@ func (s *Server) addDebugRoutes(mux *http.ServeMux) {
 	mux.Handle("GET /api/ps", api(s.ps))
 	mux.Handle("POST /api/eval", s.onlyInDebug(api(s.eval)))
 	mux.Handle("POST /api/state", s.onlyInDebug(api(s.state)))
+	mux.Handle("POST /api/debug", s.onlyInDebug(http.HandlerFunc(s.attachDebugger)))
 }
 
 func (s *Server) onlyInDebug(next http.Handler) http.Handler {
@@ -82,4 +86,23 @@ func (s *Server) state(r *http.Request) (any, error) {
 	}
 	eval.Record(s.node, target, "state read from %s in %s: %q", r.RemoteAddr, target.Label(), r.Form["path"])
 	return eval.Read(r.Context(), target, r.Form["path"], offset)
+}
+
+// attachDebugger turns the connection into one of the Debug Adapter Protocol.
+func (s *Server) attachDebugger(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("Upgrade") != "dap" {
+		http.Error(w, "this route is for luanet dap", http.StatusUpgradeRequired)
+		return
+	}
+	if err := debugger.Attach(s.node, r.RemoteAddr, func() (net.Conn, *bufio.Reader, error) {
+		conn, buffered, err := http.NewResponseController(w).Hijack()
+		if err != nil {
+			return nil, nil, err
+		}
+		// If this fails, so does the session's first read.
+		_, _ = fmt.Fprint(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: dap\r\n\r\n")
+		return conn, buffered.Reader, nil
+	}); err != nil {
+		http.Error(w, err.Error(), http.StatusConflict)
+	}
 }

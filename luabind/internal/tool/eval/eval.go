@@ -125,7 +125,7 @@ func (r *Result) fill(L *lua.LState, code string) error {
 		return 0
 	}))
 	if raised := vm.PCall(L, 0, 0, nil); raised != nil {
-		return errors.New(ErrorText(raised.Value))
+		return errors.New(show.Page.Word(nil, raised.Value))
 	}
 	return nil
 }
@@ -133,19 +133,7 @@ func (r *Result) fill(L *lua.LState, code string) error {
 func printed(L *lua.LState) string {
 	words := make([]string, L.GetTop())
 	for i := range words {
-		if text, ok := L.Get(i + 1).(lua.LString); ok {
-			words[i] = string(text)
-		} else {
-			words[i] = show.Page.Text(L, L.Get(i+1))
-		}
+		words[i] = show.Page.Word(L, L.Get(i+1))
 	}
 	return strings.Join(words, "\t") + "\n"
-}
-
-// ErrorText describes a raised value, and runs no Lua code.
-func ErrorText(raised lua.LValue) string {
-	if text, ok := raised.(lua.LString); ok {
-		return string(text)
-	}
-	return show.Page.Text(nil, raised)
 }
