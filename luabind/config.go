@@ -48,6 +48,7 @@ type Config struct {
 	LogPath    string     `toml:"logpath" path:"true"`
 	LogLevel   slog.Level `toml:"log_level"`
 	LogFormat  LogFormat  `toml:"log_format"`
+	LogTime    bool       `toml:"log_time"`
 
 	CallTimeout  Duration `toml:"call_timeout"`
 	HandlerLimit Duration `toml:"handler_limit"`

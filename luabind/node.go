@@ -93,7 +93,7 @@ func (n *Node) boot(c *Config) error {
 // hostOptions finds services and modules in each of roots.
 func (c *Config) hostOptions(roots ...string) host.Options {
 	stdout, stderr := cmp.Or[io.Writer](c.Stdout, os.Stdout), cmp.Or[io.Writer](c.Stderr, os.Stderr)
-	log := logging.Options{Console: stderr, JSON: c.LogFormat == "json"}
+	log := logging.Options{Console: stderr, JSON: c.LogFormat == "json", Timed: c.LogTime}
 	if c.fromSkynet {
 		log.Console = stdout
 	}

@@ -14,6 +14,7 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 	settings.define(flags, "thread", "run `N` workers (default: the CPUs, at least 4)")
 	settings.define(flags, "log-level", "log from `LEVEL` up: debug, info, warn or error")
 	settings.define(flags, "log-format", "write the log as `FORMAT`: text or json")
+	flags.BoolFunc("log-time", "put the time before each line of a text log on the console", settings.setter("log-time"))
 	settings.define(flags, "admin", "serve the dashboard and metrics at `HOST:PORT`")
 	flags.BoolFunc("debug", "allow luanet eval and debuggers through the admin port", settings.setter("debug"))
 	profile := flags.String("profile", "", "write a pprof profile of the Lua code to `FILE`")

@@ -1,6 +1,6 @@
 ---@meta luanet.base
 
----Each joins its arguments with spaces. The log_level setting says which are written.
+---Each joins its arguments with spaces, tables by content. The log_level setting says which are written.
 ---@class luanet.Log
 ---@field debug fun(...: any)
 ---@field info fun(...: any)
@@ -9,6 +9,11 @@
 
 ---@class luanet
 local luanet = {}
+
+---Marks a table as the fields of a line, for the functions of luanet.log.
+---@param fields table<string, any>
+---@return userdata
+function luanet.fields(fields) end
 
 ---skynet.call that raises "call timeout" when the time is up. A late reply is dropped.
 ---@param ticks integer hundredths of a second

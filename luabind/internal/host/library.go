@@ -52,7 +52,7 @@ var skynetLibrary = &vm.Library{
 
 		"start": skynetStart, "init": skynetInit, "exit": skynetExit, "memlimit": skynetMemLimit,
 		"self": skynetSelf, "address": skynetAddress, "localname": skynetLocalName, "harbor": skynetHarbor,
-		"getenv": skynetGetenv, "setenv": skynetSetenv, "error": logAt(slog.LevelInfo),
+		"getenv": skynetGetenv, "setenv": skynetSetenv, "error": skynetError,
 		"now": skynetNow, "time": skynetTime, "starttime": skynetStartTime, "hpc": skynetHPC,
 
 		"stat": skynetStat, "task": skynetTask, "trace": skynetTrace, "tracetag": skynetTraceTag,
@@ -83,7 +83,7 @@ var coreLibrary = &vm.Library{Name: "core", Functions: vm.Functions{
 
 var luanetLibrary = &vm.Library{Name: "luanet", Functions: vm.Functions{
 	"call_within": callFunction(true), "interrupt": luanetInterrupt, "on_stop": luanetOnStop, "stop": luanetStop,
-	"on_drain": luanetOnDrain, "stopping": luanetStopping,
+	"on_drain": luanetOnDrain, "stopping": luanetStopping, "fields": luanetFields,
 }}
 
 var logLibrary = &vm.Library{Name: "log", Functions: vm.Functions{

@@ -79,21 +79,27 @@ func (n *Node) Log(source core.Handle, level slog.Level, text string) {
 	if living := n.Core.Lookup(source); living != nil {
 		name = living.Name()
 	}
-	n.write(logging.Entry{Source: source, Service: name, Level: level, Text: text})
+	n.write(logging.Entry{Source: source, Service: name, Level: level, Text: text}, nil)
 }
 
 // Logf writes a line in the service's name. Any goroutine may call it.
 func (s *Service) Logf(level slog.Level, format string, args ...any) {
 	if level >= s.node.options.LogLevel {
-		s.node.write(logging.Entry{Source: s.handle, Service: s.Name(), Level: level, Text: fmt.Sprintf(format, args...)})
+		s.node.write(logging.Entry{Source: s.handle, Service: s.Name(), Level: level, Text: fmt.Sprintf(format, args...)}, s)
 	}
 }
 
-func (n *Node) write(entry logging.Entry) {
+// write says in an error which of its kind the service is. s may be nil.
+func (n *Node) write(entry logging.Entry, s *Service) {
 	if entry.Level < n.options.LogLevel {
 		return
 	}
 	entry.Time = n.Core.Time()
+	if s != nil && entry.Level >= slog.LevelError {
+		if entry.Args, entry.Names = s.Args(), s.Names(); len(entry.Args)+len(entry.Names) > 0 {
+			entry.Label = s.Label()
+		}
+	}
 	for _, passes := range n.On.Log.All() {
 		if !passes(entry) {
 			return
@@ -113,6 +119,9 @@ func (n *Node) routineLevel() slog.Level {
 	return slog.LevelInfo
 }
 
+// LoggedLevel returns level, or if the log leaves that out, the lowest that it keeps.
+func (n *Node) LoggedLevel(level slog.Level) slog.Level { return max(level, n.options.LogLevel) }
+
 // LogRoutine is part of stopping.Log.
 func (n *Node) LogRoutine(text string) { n.Log(0, n.routineLevel(), text) }
 
@@ -131,7 +140,7 @@ func (n *Node) sendLine(to core.Handle, entry logging.Entry) bool {
 	if dropped := n.log.dropped.Swap(0); dropped > 0 && send(logging.DroppedText(int(dropped))) != nil {
 		n.log.dropped.Add(dropped)
 	}
-	err := send(logging.Label(entry.Level, entry.Text))
+	err := send(entry.Line())
 	if errors.Is(err, core.ErrMailboxFull) {
 		n.log.dropped.Add(1)
 		return true
@@ -139,16 +148,14 @@ func (n *Node) sendLine(to core.Handle, entry logging.Entry) bool {
 	return err == nil
 }
 
-// logAt makes a Lua function that joins its arguments with spaces.
-func logAt(level slog.Level) lua.LGFunction {
-	return func(L *lua.LState) int {
-		if s := Of(L); level >= s.node.options.LogLevel {
-			words := make([]string, L.GetTop())
-			for i := range words {
-				words[i] = vm.Display(L, vm.Arg(L, i+1))
-			}
-			s.Logf(level, "%s", strings.Join(words, " "))
+// skynetError joins its arguments with spaces. As in skynet, a table shows as its address.
+func skynetError(L *lua.LState) int {
+	if s := Of(L); slog.LevelInfo >= s.node.options.LogLevel {
+		words := make([]string, L.GetTop())
+		for i := range words {
+			words[i] = vm.Display(L, vm.Arg(L, i+1))
 		}
-		return 0
+		s.Logf(slog.LevelInfo, "%s", strings.Join(words, " "))
 	}
+	return 0
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 const (
 	// MaxQueued is the bytes of log that may wait for the disk. Further lines are counted and dropped.
 	MaxQueued  = 32 << 20
-	entryBytes = 64
+	entryBytes = 160
 )
 
 // An Entry is one message to the log.
@@ -28,6 +27,10 @@ type Entry struct {
 	Service string
 	Level   slog.Level
 	Text    string
+	Fields  []Field
+	// An error has the arguments and names of its service, if there are any, and both as a Label.
+	Args, Names []string
+	Label       string
 }
 
 // Options say where the log goes, and in what form.
@@ -36,6 +39,8 @@ type Options struct {
 	Path    string
 	Console io.Writer
 	JSON    bool
+	// Timed gives text on Console the times that a file always has.
+	Timed bool
 }
 
 // A Log queues entries for one goroutine to write.
@@ -101,7 +106,7 @@ func (l *Log) Write(entry Entry) {
 			l.dropped++
 			return
 		}
-		l.bytes += len(entry.Text) + entryBytes
+		l.bytes += entry.size()
 		l.queue = append(l.queue, entry)
 	})
 }
@@ -162,21 +167,11 @@ func (l *Log) flush() {
 // format leaves write errors to flush.
 func (l *Log) format(entry Entry) {
 	if l.json != nil {
-		record := slog.NewRecord(entry.Time, entry.Level, entry.Text, 0)
-		record.AddAttrs(slog.String("address", entry.Source.String()), slog.String("service", entry.Service))
-		_ = l.json.Handle(context.Background(), record)
+		_ = l.json.Handle(context.Background(), entry.record())
 		return
 	}
-	if l.file != nil {
+	if l.file != nil || l.options.Timed {
 		_, _ = l.out.WriteString(entry.Time.Format("02/01/06 15:04:05.00 "))
 	}
-	_, _ = fmt.Fprintf(l.out, "[%s] %s\n", entry.Source, Label(entry.Level, entry.Text))
-}
-
-// Label puts the level before a text. An info line stays as skynet writes it.
-func Label(level slog.Level, text string) string {
-	if level == slog.LevelInfo {
-		return text
-	}
-	return strings.ToLower(level.String()) + ": " + text
+	_, _ = fmt.Fprintf(l.out, "[%s] %s\n", entry.Source, entry.Line())
 }

@@ -186,10 +186,8 @@ func (w *writer) table(t *lua.LTable) string {
 		parts = append(parts, prefix+w.value(first[1]))
 	}
 	w.open = w.open[:len(w.open)-1]
-	if count < 0 {
-		parts = append(parts, "...")
-	} else if count > len(parts) {
-		parts = append(parts, fmt.Sprintf("... %d more", count-len(parts)))
+	if count != len(parts) {
+		parts = append(parts, rest(count, len(parts)))
 	}
 	line := "{" + strings.Join(parts, ", ") + "}"
 	if w.Width == 0 || len(line) <= w.Width {

@@ -117,7 +117,7 @@ func (t *tracker) entered(L *lua.LState, frame *vm.Frame) {
 }
 
 func (t *tracker) instruction(L *lua.LState, frame *vm.Frame, plan *plan) {
-	lines, pc := vm.ProtoOf(frame.Fn.Proto).Lines, frame.Pc-1
+	lines, pc := vm.ProtoOf(frame.Fn.Proto).Lines, frame.Pc()
 	if frame != t.frame || t.pc >= len(lines) { // a call has returned
 		t.frame, t.pc = frame, pc-1
 	}

@@ -170,7 +170,7 @@ func (r *nodeRun) faulted(s *host.Service, fault *host.Fault) {
 func (r *nodeRun) logged(entry logging.Entry) bool {
 	if routine := entry.Level == slog.LevelInfo && strings.HasPrefix(entry.Text, "LAUNCH snlua "); !routine {
 		r.update(func(current *result) {
-			line := fmt.Sprintf("[%s %s] %s", entry.Source, entry.Service, logging.Label(entry.Level, entry.Text))
+			line := fmt.Sprintf("[%s %s] %s", entry.Source, entry.Service, entry.Line())
 			current.log = append(current.log[max(len(current.log)-maxLogLines+1, 0):], line)
 		})
 	}
