@@ -1,6 +1,6 @@
 ---@meta client.socket
 
----TCP for test clients. Nothing yields: a call that waits keeps its service busy.
+---TCP for test clients. A call that waits keeps its service busy, other than usleep in a main chunk, which yields.
 ---@class client.socket
 ---@field connect fun(host: string, port: integer): integer raises if it fails
 ---@field send fun(id: integer, data: string)

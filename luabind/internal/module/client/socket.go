@@ -15,6 +15,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lua/codec"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
@@ -59,14 +60,14 @@ func checkConnection(L *lua.LState) *net.TCPConn {
 }
 
 func connect(L *lua.LState) int {
-	host, port := vm.CheckString(L, 1), vm.CheckInteger(L, 2)
+	name, port := vm.CheckString(L, 1), vm.CheckInteger(L, 2)
 	var conn net.Conn
 	var err error
 	vm.Blocking(L, func(ctx context.Context) {
-		conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(host, strconv.FormatInt(port, 10)))
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(name, strconv.FormatInt(port, 10)))
 	})
 	if err != nil {
-		vm.Raise(L, "Connect %s %d failed: %s", host, port, stdlib.DescribeError(err))
+		vm.Raise(L, "Connect %s %d failed: %s", name, port, stdlib.DescribeError(err))
 	}
 	c, id := connectionsOf(L), lastID.Add(1)
 	if c.open == nil {
@@ -121,8 +122,25 @@ func closeSocket(L *lua.LState) int {
 	return 0
 }
 
+// sleep yields in a main chunk. A script that polls there for hours would else be logged as an endless
+// loop, and hold up the stop that Ctrl-C asks for.
 func sleep(L *lua.LState) int {
-	stdlib.Sleep(L, time.Duration(vm.CheckFloat(L, 1))*time.Microsecond)
+	delay, root := time.Duration(vm.CheckFloat(L, 1))*time.Microsecond, vm.ThreadOf(L)
+	for root.Parent() != nil {
+		root = root.Parent()
+	}
+	if !root.Main {
+		stdlib.Sleep(L, delay)
+		return 0
+	}
+	host.Await(L, func(ctx context.Context) (elapsed bool) {
+		select {
+		case <-time.After(delay):
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	})
 	return 0
 }
 
