@@ -22,6 +22,7 @@ import (
 	"luanet/luabind/internal/module/ltls"
 	"luanet/luabind/internal/module/md5"
 	"luanet/luabind/internal/module/memory"
+	"luanet/luabind/internal/module/metrics"
 	"luanet/luabind/internal/module/multicast"
 	"luanet/luabind/internal/module/pb"
 	"luanet/luabind/internal/module/profile"
@@ -63,6 +64,7 @@ func nativeModules() map[string]lua.LGFunction {
 		"http.core":           http.Open,
 		"luanet.crypto.core":  host.Opener(crypto.Library),
 		"luanet.inspect":      admin.OpenInspect,
+		"luanet.metrics":      metrics.Open,
 		"lfs":                 lfs.Open,
 		"lkcp":                host.Opener(kcp.Library),
 		"lutil":               host.Opener(kcp.Utilities),

@@ -75,7 +75,7 @@ func (n adminNode) metric(name, service string) float64 {
 	require.NoError(n.t, err)
 	for _, metric := range families[name].GetMetric() {
 		if service == "" || metric.GetLabel()[0].GetValue() == service {
-			return metric.GetCounter().GetValue() + metric.GetGauge().GetValue()
+			return metric.GetCounter().GetValue() + metric.GetGauge().GetValue() + float64(metric.GetHistogram().GetSampleCount())
 		}
 	}
 	require.FailNow(n.t, "no such metric", "%s %s", name, service)

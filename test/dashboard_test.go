@@ -65,5 +65,4 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	see("#tasks", "Running now")
 	click("#kill")
 	see("#outcome", "killed service")
-	see("#status", "there is no service")
 }

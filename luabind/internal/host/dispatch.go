@@ -124,6 +124,9 @@ func (s *Service) routeRequest(m *core.Message) *task {
 	}
 	t := s.newTask(body)
 	t.duty = duty{source: m.Source, session: m.Session, handler: true, open: true}
+	if !s.node.On.Reply.Empty() && m.Session != 0 {
+		t.duty.asked = s.askedAt(m.Payload)
+	}
 	if s.rare != nil {
 		s.traceRequest(t, p)
 	}

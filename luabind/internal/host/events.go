@@ -27,6 +27,8 @@ type Events struct {
 	Log listener.List[func(entry logging.Entry) bool]
 	// Message comes in a service after each message. The payload is no longer good.
 	Message listener.List[func(s *Service, m *core.Message, took time.Duration)]
+	// Reply tells how long a request took to be answered or to fail. It stands for weight requests.
+	Reply listener.List[func(s *Service, took time.Duration, weight int)]
 	// Sample comes in a service every few hundred instructions. It may read the stack.
 	Sample listener.List[func(s *Service, L *lua.LState)]
 }

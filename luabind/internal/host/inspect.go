@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -108,6 +109,8 @@ func skynetStat(L *lua.LState) int {
 type Glance struct {
 	core.Stats
 	Tasks, Memory, Faults int64
+	// MemoryAge is how long ago Memory was last known to be right.
+	MemoryAge time.Duration
 }
 
 // Glance returns the service's figures without sending it a message. Any goroutine may call it.
@@ -120,7 +123,9 @@ func (s *Service) Glance() Glance {
 		} else if s.meter != nil && s.memory.measuredAt != s.rt.Instructions+s.rt.Charged+1 {
 			s.memory.measuredAt = s.rt.Instructions + s.rt.Charged + 1
 			s.MeasureMemory()
+		} else {
+			s.memory.countedAt.Store(int64(s.node.Core.Uptime()))
 		}
 	})
-	return Glance{s.Stats(), s.waiting.Load(), s.Memory(), s.Faults()}
+	return Glance{s.Stats(), s.waiting.Load(), s.Memory(), s.Faults(), s.node.Core.Uptime() - time.Duration(s.memory.countedAt.Load())}
 }

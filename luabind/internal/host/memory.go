@@ -19,7 +19,8 @@ type memoryState struct {
 	limit, warnedAt int64
 	measuredAt      int64 // the work done when Glance last counted
 	bytes           atomic.Int64
-	refused         bool // the limit has raised an error before
+	countedAt       atomic.Int64 // the uptime at which bytes was last known to be right
+	refused         bool         // the limit has raised an error before
 }
 
 func (s *Service) setMemoryLimit(bytes int64) {
@@ -39,6 +40,7 @@ func skynetMemLimit(L *lua.LState) int {
 func (s *Service) checkMemory(L *lua.LState) {
 	m, bytes := &s.memory, s.meter.Bytes()
 	m.bytes.Store(bytes)
+	m.countedAt.Store(int64(s.node.Core.Uptime()))
 	for bytes > max(2*m.warnedAt, firstMemoryWarning) {
 		if m.warnedAt = max(2*m.warnedAt, firstMemoryWarning); bytes <= 2*m.warnedAt {
 			s.Logf(slog.LevelWarn, "Memory warning %.2f M in %s", float64(bytes)/megabyte, s.Name())
@@ -64,5 +66,6 @@ func (s *Service) Memory() int64 { return s.memory.bytes.Load() }
 func (s *Service) MeasureMemory() int64 {
 	bytes := sweep.Measure(s.rt)
 	s.memory.bytes.Store(bytes)
+	s.memory.countedAt.Store(int64(s.node.Core.Uptime()))
 	return bytes
 }

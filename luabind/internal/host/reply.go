@@ -22,6 +22,9 @@ func (s *Service) takeDuty(L *lua.LState) duty {
 }
 
 func (s *Service) reply(to duty, payload any, size int) bool {
+	if to.asked != 0 {
+		s.timeReply(to.asked)
+	}
 	m := core.NewMessage(s.handle, core.TypeResponse, to.session, payload, size)
 	return to.session != 0 && s.worker.Send(to.source, &m) == nil
 }
@@ -31,6 +34,9 @@ func (s *Service) failDuty(d *duty, failure *core.Failure) bool {
 	owed := d.owed()
 	if d.open = false; !owed {
 		return false
+	}
+	if d.asked != 0 {
+		s.timeReply(d.asked)
 	}
 	failure.Callee = s.String()
 	m := core.NewMessage(s.handle, core.TypeError, d.session, failure, 0)

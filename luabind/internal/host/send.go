@@ -83,6 +83,9 @@ func (s *Service) request(L *lua.LState, t *task, to address, kind core.Type, pa
 	if s.running != nil && s.running.notes != nil {
 		s.traceCall(L, to)
 	}
+	if !s.node.On.Reply.Empty() {
+		s.stampRequest(payload)
+	}
 	session := s.sessions.next()
 	if !s.send(L, to, core.NewMessage(s.handle, kind, session, payload, size)) {
 		return false

@@ -34,6 +34,7 @@ type Service struct {
 	failed    queue[*task]
 	forks     queue[*task]
 	responses []*response
+	readings  readings
 
 	launch   launchState
 	loading  moduleState

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"log/slog"
 	"slices"
+	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -29,8 +30,9 @@ type task struct {
 type duty struct {
 	source  core.Handle
 	session int32
-	handler bool // the task began with a request or a send
-	open    bool // ret, response and ignoreret have not been called
+	handler bool          // the task began with a request or a send
+	open    bool          // ret, response and ignoreret have not been called
+	asked   time.Duration // on the node's stopwatch, if the reply is to be timed
 }
 
 func (d duty) owed() bool { return d.open && d.session != 0 }

@@ -1,6 +1,8 @@
 package pack
 
 import (
+	"time"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/vm"
@@ -18,6 +20,9 @@ const (
 // sender and its tables are copies, which the receiver takes over. So it can be
 // opened once only, and Lua code never holds one.
 type Values struct {
+	// Sent is when a request left, on the node's stopwatch, or zero if nobody asks.
+	Sent time.Duration
+
 	list   []lua.LValue
 	inline [4]lua.LValue
 
@@ -80,7 +85,7 @@ func (v *Values) Push(L *lua.LState) int {
 }
 
 // Reset drops the values.
-func (v *Values) Reset() { v.list, v.inline = nil, [4]lua.LValue{} }
+func (v *Values) Reset() { v.Sent, v.list, v.inline = 0, nil, [4]lua.LValue{} }
 
 // Bytes returns the packed form of any payload; one that is neither bytes nor values has none.
 // Any goroutine that owns the payload may call it.

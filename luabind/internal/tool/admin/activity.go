@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// inspectLimit is for a service that is stuck outside Lua, or has a very long mailbox of short messages.
+	// inspectLimit is for a service that is stuck outside Lua.
 	inspectLimit  = 2 * time.Second
 	maxTasksShown = 200
 )
@@ -35,7 +35,7 @@ type task struct {
 func inspect(ctx context.Context, target *host.Service, look func(s *host.Service, running string)) bool {
 	ctx, cancel := context.WithTimeout(ctx, inspectLimit)
 	defer cancel()
-	return target.Inspect(ctx, func(s *host.Service) {
+	return target.Look(ctx, func(s *host.Service) {
 		running := ""
 		if thread := s.Runtime().Current(); thread != nil {
 			running = thread.Traceback(0)

@@ -7,17 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/module/socket"
+	"luanet/luabind/internal/tool/eval"
 	"luanet/luabind/internal/tool/reload"
 )
-
-// defaultListed keeps the page quick for a name with thousands of services.
-const defaultListed = 200
 
 // An api answers with JSON, or with an error as text.
 type api func(r *http.Request) (any, error)
@@ -35,51 +32,44 @@ func (answer api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 type object = map[string]any
 
 func (s *Server) overview(*http.Request) (any, error) {
+	type row struct {
+		Figures
+		rates
+	}
 	s.traffic.look()
 	durations, edges := s.traffic.snapshot()
 	workers, _, _ := s.node.Core.Load()
+	points, byName := s.history.latest()
+	groups := []row{}
+	for _, f := range s.census.take(figuresOf) {
+		groups = append(groups, row{f, byName[f.Name]})
+	}
 	return object{
-		"uptime": s.node.Core.Uptime().Seconds(), "groups": s.census.take(), "workers": workers, "sockets": socket.Counts(s.node).Open,
+		"uptime": s.node.Core.Uptime().Seconds(), "stopping": s.node.Stopping.Begun(), "debug": eval.Allowed(s.node),
+		"groups": groups, "history": append([]point{}, points...), "workers": workers, "sockets": socket.Counts(s.node).Open,
 		"durations": durations, "bucketsPerDoubling": bucketsPerDoubling, "edges": edges,
 	}, nil
 }
 
-// services lists the busiest of one name, or without a name every service.
-func (s *Server) services(r *http.Request) (any, error) {
-	name, members := r.FormValue("name"), s.node.LuaServices()
-	if name != "" {
-		members = s.census.members(name)
-	}
-	list := make([]Figures, len(members))
-	for i, member := range members {
-		list[i] = figuresOf(member)
-	}
-	if name != "" {
-		slices.SortFunc(list, func(a, b Figures) int {
-			return cmp.Or(cmp.Compare(b.Running, a.Running), cmp.Compare(b.Queued, a.Queued), cmp.Compare(b.Busy, a.Busy))
-		})
-		list = list[:min(len(list), defaultListed)]
-	}
-	return object{"services": list, "count": len(members), "errors": s.faults.recent(name, "")}, nil
-}
-
 func (s *Server) target(r *http.Request) (*host.Service, error) {
-	address := r.FormValue("address")
-	if found := s.node.LuaService(s.node.Resolve(address)); found != nil {
-		return found, nil
-	}
-	return nil, fmt.Errorf("there is no service %q", address)
+	return s.node.SelectOne(r.FormValue("address"))
 }
 
+// service describes a living service, or one that has ended lately.
 func (s *Server) service(r *http.Request) (any, error) {
 	target, err := s.target(r)
 	if err != nil {
-		return nil, err
+		kept := s.archive.of(s.node.Resolve(r.FormValue("address")))
+		if kept.ended.IsZero() {
+			return nil, err
+		}
+		return object{"figures": kept.last, "label": kept.label, "file": kept.file, "ended": kept.ended, "errors": kept.faults}, nil
 	}
-	figures, path := figuresOf(target), target.Path()
+	path := target.Path()
 	return object{
-		"figures": figures, "args": target.Args(), "file": path, "reloads": reload.Of(s.node).Version(path), "digest": digestOf(s.node, path),
-		"activity": activityOf(r.Context(), target), "errors": s.faults.recent(target.Name(), figures.Address),
+		"figures": figuresOf(target), "label": target.Label(), "args": target.Args(), "system": target.IsSystem(),
+		"file": path, "reloads": reload.Of(s.node).Version(path), "digest": digestOf(s.node, path),
+		"activity": activityOf(r.Context(), target), "errors": s.archive.of(target.Handle()).faults,
 	}, nil
 }
 
@@ -111,7 +101,11 @@ func (s *Server) kill(r *http.Request) (any, error) {
 	target, err := s.target(r)
 	if err != nil {
 		return nil, err
+	} else if target.Handle() == s.node.Resolve(".launcher") {
+		return nil, errors.New("the launcher was not killed: without it the node could launch no service")
 	}
+	// One that is stuck outside Lua closes much later.
+	s.archive.closed(target)
 	s.node.Kill(target.Handle())
 	return object{"text": "killed service " + target.String()}, nil
 }

@@ -27,6 +27,8 @@ type Figures struct {
 	Queued   int     `json:"queued"`
 	Tasks    int64   `json:"tasks"`
 	Memory   int64   `json:"memory"`
+	// MemoryAge is how many seconds ago Memory was counted: of several, the longest.
+	MemoryAge float64 `json:"memoryAge"`
 	// Running is for how many seconds a message has been running: of several, the longest.
 	Running float64 `json:"running"`
 }
@@ -35,9 +37,15 @@ func figuresOf(s *host.Service) Figures {
 	glance := s.Glance()
 	return Figures{
 		Name: s.Name(), Address: s.Handle().String(), Count: 1, Messages: glance.Messages, Busy: (glance.Busy + glance.Elapsed).Seconds(),
-		Errors: glance.Faults, Queued: glance.Queued, Tasks: glance.Tasks, Memory: glance.Memory,
+		Errors: glance.Faults, Queued: glance.Queued, Tasks: glance.Tasks, Memory: glance.Memory, MemoryAge: glance.MemoryAge.Seconds(),
 		Running: glance.Elapsed.Truncate(time.Millisecond).Seconds(),
 	}
+}
+
+// countersOf is the part of figuresOf that counts no memory.
+func countersOf(s *host.Service) Figures {
+	stats := s.Stats()
+	return Figures{Messages: stats.Messages, Busy: (stats.Busy + stats.Elapsed).Seconds()}
 }
 
 func (f *Figures) addCounters(other Figures) {
@@ -48,11 +56,14 @@ func (f *Figures) addCounters(other Figures) {
 type census struct {
 	mu     sync.Mutex
 	groups map[string]*group
+	// replies finds a group's histogram by its name without the lock.
+	replies sync.Map
 }
 
 type group struct {
-	living map[*host.Service]struct{}
-	ended  Figures
+	living  map[*host.Service]struct{}
+	ended   Figures
+	replies replyTimes
 }
 
 // groupOf expects mu to be held.
@@ -65,6 +76,7 @@ func (c *census) groupOf(name string) *group {
 	}
 	if c.groups[name] == nil {
 		c.groups[name] = &group{living: map[*host.Service]struct{}{}, ended: Figures{Name: name}}
+		c.replies.Store(name, &c.groups[name].replies)
 	}
 	return c.groups[name]
 }
@@ -84,6 +96,15 @@ func (c *census) closed(s *host.Service) {
 	g.ended.addCounters(figures)
 }
 
+func (c *census) repliesOf(name string) *replyTimes {
+	if found, known := c.replies.Load(name); known {
+		return found.(*replyTimes)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return &c.groupOf(name).replies
+}
+
 // members returns the living services of a group.
 func (c *census) members(name string) []*host.Service {
 	c.mu.Lock()
@@ -95,7 +116,7 @@ func (c *census) members(name string) []*host.Service {
 }
 
 // take returns the figures of each name, in order. A service that ends meanwhile is counted once.
-func (c *census) take() []Figures {
+func (c *census) take(read func(*host.Service) Figures) []Figures {
 	c.mu.Lock()
 	names := slices.Sorted(maps.Keys(c.groups))
 	totals, members := make([]Figures, len(names)), make([][]*host.Service, len(names))
@@ -106,10 +127,10 @@ func (c *census) take() []Figures {
 	for i := range totals {
 		total := &totals[i]
 		for _, s := range members[i] {
-			one := figuresOf(s)
+			one := read(s)
 			total.addCounters(one)
 			total.Count, total.Queued, total.Tasks = total.Count+1, total.Queued+one.Queued, total.Tasks+one.Tasks
-			total.Memory, total.Running = total.Memory+one.Memory, max(total.Running, one.Running)
+			total.Memory, total.MemoryAge, total.Running = total.Memory+one.Memory, max(total.MemoryAge, one.MemoryAge), max(total.Running, one.Running)
 		}
 	}
 	return totals

@@ -9,6 +9,7 @@ import (
 
 	"luanet/core/cluster"
 	clustermodule "luanet/luabind/internal/module/cluster"
+	"luanet/luabind/internal/module/metrics"
 	"luanet/luabind/internal/module/socket"
 	"luanet/luabind/internal/tool/reload"
 )
@@ -18,7 +19,7 @@ const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
 func (s *Server) metricsHandler() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector{s}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	return promhttp.HandlerFor(prometheus.Gatherers{registry, metrics.Of(s.node)}, promhttp.HandlerOpts{})
 }
 
 // A collector reads the node when it is scraped, so that messages pay nothing for metrics.
@@ -35,7 +36,7 @@ func (e emitter) emit(name, help string, kind prometheus.ValueType, value float6
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	e := emitter(out)
-	for _, f := range c.census.take() {
+	for _, f := range c.census.take(figuresOf) {
 		name := prometheus.Labels{"service": f.Name}
 		e.emit("services", "Living services.", gauge, float64(f.Count), name)
 		e.emit("messages_total", "Messages handled.", counter, float64(f.Messages), name)
@@ -45,6 +46,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		e.emit("waiting_tasks", "Tasks that wait for a reply, a timer or a wakeup.", gauge, float64(f.Tasks), name)
 		e.emit("memory_bytes", "Bytes of Lua values, as last counted.", gauge, float64(f.Memory), name)
 		e.emit("running_seconds", "How long the oldest running message has run.", gauge, f.Running, name)
+		counts, seconds := c.census.repliesOf(f.Name).read()
+		replies := prometheus.NewDesc("luanet_reply_seconds", "Time from a request to its reply, with all waiting.", nil, name)
+		out <- prometheus.MustNewConstHistogram(replies, counts.total(), seconds, counts.exported())
 	}
 	workers, awake, waiting := c.node.Core.Load()
 	e.emit("workers", "Workers, with those that stand in for held ones.", gauge, float64(workers), nil)

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"luanet/core"
 	"luanet/luabind/internal/host"
 )
 
@@ -30,7 +31,8 @@ type Server struct {
 	token   string
 	http    http.Server
 	census  census
-	faults  faultLog
+	archive archive
+	history history
 	traffic traffic
 	// stopped ends once the node's services have.
 	stopped     context.Context
@@ -50,12 +52,17 @@ func Listen(node *host.Node, address, token string) error {
 	if err != nil {
 		return fmt.Errorf("cannot open the admin port: %w", err)
 	}
-	s := &Server{node: node, token: token, traffic: traffic{node: node}}
+	s := &Server{node: node, token: token, traffic: traffic{node: node}, archive: archive{records: map[core.Handle]record{}}}
 	s.stopped, s.markStopped = context.WithCancel(context.Background())
 	s.http = http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
 	node.On.Open.Add(s.census.opened)
 	node.On.Close.Add(s.census.closed)
-	node.On.Fault.Add(s.faults.add)
+	node.On.Close.Add(s.archive.closed)
+	node.On.Fault.Add(s.archive.raised)
+	node.On.Reply.Add(func(from *host.Service, took time.Duration, weight int) {
+		s.census.repliesOf(from.Name()).add(took, weight)
+	})
+	go s.history.keep(s.stopped, &s.census, node.Core.Uptime)
 	node.Stopping.Flushers.Add(s)
 	node.Stopping.Closers.Add(s)
 	go func() { _ = s.http.Serve(listener) }() // it ends with Close

@@ -42,7 +42,7 @@ func (r *Recording) Profile() *profile.Profile {
 			sample.Location = append(sample.Location, b.Location[number])
 		}
 		if roots[s.service] == nil {
-			roots[s.service] = b.addLocation(place{name: "service " + s.service})
+			roots[s.service] = b.addLocation(place{Name: "service " + s.service})
 		}
 		sample.Location = append(sample.Location, roots[s.service])
 		b.Sample = append(b.Sample, sample)
@@ -58,19 +58,19 @@ type builder struct {
 }
 
 func (b *builder) addLocation(at place) *profile.Location {
-	key := place{proto: at.proto, name: at.name}
+	key := place{Proto: at.Proto, Name: at.Name}
 	if b.functions[key] == nil {
-		function := &profile.Function{ID: uint64(len(b.Function) + 1), Name: at.name}
-		if at.proto != nil {
-			function.Filename, function.StartLine = at.proto.SourceName, int64(at.proto.LineDefined)
-			if path, isFile := strings.CutPrefix(vm.ProtoOf(at.proto).Source, "@"); isFile {
+		function := &profile.Function{ID: uint64(len(b.Function) + 1), Name: at.Name}
+		if at.Proto != nil {
+			function.Filename, function.StartLine = at.Proto.SourceName, int64(at.Proto.LineDefined)
+			if path, isFile := strings.CutPrefix(vm.ProtoOf(at.Proto).Source, "@"); isFile {
 				function.Filename = path
 			}
-			function.Name = b.nameOf(at.proto, function.Filename)
+			function.Name = b.nameOf(at.Proto, function.Filename)
 		}
 		b.functions[key], b.Function = function, append(b.Function, function)
 	}
-	line := profile.Line{Function: b.functions[key], Line: int64(at.line)}
+	line := profile.Line{Function: b.functions[key], Line: int64(at.Line)}
 	location := &profile.Location{ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0], Line: []profile.Line{line}}
 	b.Location = append(b.Location, location)
 	return location

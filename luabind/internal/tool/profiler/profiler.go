@@ -1,9 +1,10 @@
 // Package profiler samples the Lua stacks of a node.
 //
 // Each service has a clock: the time that its handlers have run. Whenever the VM polls and that
-// clock has passed another period, the stack is charged with it. So a service's total is exact,
-// and within it lines get time by the instructions that they run and the long calls that they make.
-// Time after a service's last poll is charged to the service alone.
+// clock has passed another period, a stack is charged with it. So a service's total is exact.
+// No poll comes during a Go function or a concatenation, so a watcher glimpses the running services
+// each period, and where it has seen one in such a place, that stack is charged and not the poll's.
+// Time after a service's last sample is charged to the service alone.
 package profiler
 
 import (
@@ -36,22 +37,19 @@ type profiler struct {
 	unlisten   func()
 	// round tells the clocks of an earlier recording from those of this one.
 	round int
+	// seen is where the watcher has glimpsed a service since its last sample.
+	seen map[core.Handle][]place
+	// long is where it last saw one stay for several periods.
+	long map[core.Handle][]place
 }
 
 // A clock is a service's time when it is next sampled.
 type clock struct {
-	profiler *profiler
-	handle   core.Handle
-	round    int
-	due      time.Duration
+	round int
+	due   time.Duration
 }
 
-// A place is a line of a Lua function, or a Go function.
-type place struct {
-	proto *lua.FunctionProto
-	line  int
-	name  string // of a Go function
-}
+type place = vm.Site
 
 type stack struct {
 	service string
@@ -85,8 +83,12 @@ func Start(node *host.Node) *Recording {
 	defer p.mu.Unlock()
 	if p.recordings = append(p.recordings, r); len(p.recordings) == 1 {
 		p.round++
-		round := p.round
-		p.unlisten = node.On.Sample.Add(func(s *host.Service, L *lua.LState) { p.sample(s, L, round) })
+		round, stopped := p.round, make(chan struct{})
+		removeClose := node.On.Close.Add(p.forget)
+		removeSample := node.On.Sample.Add(func(s *host.Service, L *lua.LState) { p.sample(s, L, round) })
+		p.seen, p.long = map[core.Handle][]place{}, map[core.Handle][]place{}
+		p.unlisten = func() { removeClose(); removeSample(); close(stopped) }
+		go p.watch(stopped)
 	}
 	return r
 }
@@ -124,33 +126,70 @@ func (p *profiler) sample(s *host.Service, L *lua.LState, round int) {
 	places := placesOf(vm.RuntimeOf(L).Current())
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c.profiler, c.handle, c.round, c.due = p, s.Handle(), round, now+period
+	if seen := p.seen[s.Handle()]; seen != nil {
+		places = seen
+		delete(p.seen, s.Handle())
+	} else if long := p.long[s.Handle()]; long != nil && now > c.due+period {
+		// The watcher had no core during this gap between polls, which most likely has the cause of the last.
+		places = long
+	}
+	c.round, c.due = round, now+period
+	p.charge(s, places, now, 0)
+}
+
+// charge gives places the service's time up to now, if that is more than least. It expects mu to be held.
+func (p *profiler) charge(s *host.Service, places []place, now, least time.Duration) (charged bool) {
 	for _, r := range p.recordings {
-		// Rounding at random gives many services that each run briefly their share.
-		samples := (now - r.charged[c.handle] + rand.N(period)) / period
-		if r.charged[c.handle] = now; samples > 0 {
-			r.add(s.Name(), places, int64(samples))
+		if owed := now - r.charged[s.Handle()]; owed > least {
+			r.charged[s.Handle()], charged = now, true
+			// Rounding at random gives many services that each run briefly their share.
+			if samples := (owed + rand.N(period)) / period; samples > 0 {
+				r.add(s.Name(), places, int64(samples))
+			}
+		}
+	}
+	return charged
+}
+
+func (p *profiler) watch(stopped <-chan struct{}) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-stopped:
+			return
+		case <-ticker.C:
+		}
+		for _, s := range p.node.RunningServices() {
+			if places := s.Runtime().Glimpse(maxDepth); places != nil && s.Stats().Running {
+				p.mu.Lock()
+				// A long call is charged as it goes, since its handler may never poll again.
+				if p.seen[s.Handle()] = places; p.charge(s, places, clockOf(s), 2*period) {
+					p.long[s.Handle()] = places
+				}
+				p.mu.Unlock()
+			}
 		}
 	}
 }
 
-// Close is called when the service ends.
-func (c *clock) Close() error {
-	c.profiler.mu.Lock()
-	defer c.profiler.mu.Unlock()
-	for _, r := range c.profiler.recordings {
-		delete(r.charged, c.handle)
+func (p *profiler) forget(s *host.Service) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.seen, s.Handle())
+	delete(p.long, s.Handle())
+	for _, r := range p.recordings {
+		delete(r.charged, s.Handle())
 	}
-	return nil
 }
 
 func placesOf(thread *vm.Thread) (places []place) {
 	for ; thread != nil; thread = thread.Parent() {
 		for frame := thread.Frame(0); frame != nil && len(places) < maxDepth; frame = frame.Caller() {
 			if !frame.Fn.IsG {
-				places = append(places, place{proto: frame.Fn.Proto, line: frame.Line()})
+				places = append(places, place{Proto: frame.Fn.Proto, Line: frame.Line()})
 			} else if name := vm.FunctionName(frame.Fn); name != "" {
-				places = append(places, place{name: name})
+				places = append(places, place{Name: name})
 			}
 		}
 	}
