@@ -27,7 +27,7 @@ type Figures struct {
 	Queued   int     `json:"queued"`
 	Tasks    int64   `json:"tasks"`
 	Memory   int64   `json:"memory"`
-	// MemoryAge is how many seconds ago Memory was counted: of several, the longest.
+	// MemoryAge is how many seconds ago Memory was counted: of several, the mean by bytes.
 	MemoryAge float64 `json:"memoryAge"`
 	// Running is for how many seconds a message has been running: of several, the longest.
 	Running float64 `json:"running"`
@@ -105,14 +105,14 @@ func (c *census) repliesOf(name string) *replyTimes {
 	return &c.groupOf(name).replies
 }
 
-// members returns the living services of a group.
-func (c *census) members(name string) []*host.Service {
+// members returns the living services of a group, and the counters of the others.
+func (c *census) members(name string) (living []*host.Service, ended Figures) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.groups[name] == nil {
-		return nil
+		return nil, ended
 	}
-	return slices.Collect(maps.Keys(c.groups[name].living))
+	return slices.Collect(maps.Keys(c.groups[name].living)), c.groups[name].ended
 }
 
 // take returns the figures of each name, in order. A service that ends meanwhile is counted once.
@@ -130,8 +130,10 @@ func (c *census) take(read func(*host.Service) Figures) []Figures {
 			one := read(s)
 			total.addCounters(one)
 			total.Count, total.Queued, total.Tasks = total.Count+1, total.Queued+one.Queued, total.Tasks+one.Tasks
-			total.Memory, total.MemoryAge, total.Running = total.Memory+one.Memory, max(total.MemoryAge, one.MemoryAge), max(total.Running, one.Running)
+			total.Memory, total.Running = total.Memory+one.Memory, max(total.Running, one.Running)
+			total.MemoryAge += one.MemoryAge * float64(one.Memory)
 		}
+		total.MemoryAge = ratio(total.MemoryAge, float64(total.Memory))
 	}
 	return totals
 }

@@ -5,13 +5,15 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"luanet/core"
 )
 
 const (
 	historyLasts = time.Minute
 	readEvery    = time.Second
-	// restFactor slows the readings of a node so large that they would take over 1% of a core.
-	restFactor = 100
+	// servicesPerSecond spaces the readings of a very large node, each of which visits every service.
+	servicesPerSecond = 20_000
 )
 
 // A history reads the counters each second, so that rates do not depend on when somebody looks.
@@ -47,17 +49,17 @@ func ratio(amount, per float64) float64 {
 	return max(amount/per, 0)
 }
 
-func (h *history) keep(ctx context.Context, c *census, uptime func() time.Duration) {
+func (h *history) keep(ctx context.Context, c *census, node *core.Node) {
+	var last point
 	var replies replyCounts
-	for rest, last := readEvery, (point{}); ; {
+	for {
+		rest := readEvery * time.Duration(1+node.Population()/servicesPerSecond)
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(rest):
+		case <-time.After(min(rest, historyLasts/6)):
+			last, replies = h.read(c, node.Uptime().Seconds(), last, replies)
 		}
-		began := uptime()
-		last, replies = h.read(c, began.Seconds(), last, replies)
-		rest = min(max(readEvery, restFactor*(uptime()-began)), historyLasts/10)
 	}
 }
 

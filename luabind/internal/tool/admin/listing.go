@@ -56,13 +56,15 @@ func (s *Server) services(r *http.Request) (any, error) {
 	} else if order == nil {
 		return nil, fmt.Errorf("cannot sort by %q", r.FormValue("sort"))
 	}
-	members := s.census.members(name)
+	members, ended := s.census.members(name)
 	if name == "" {
 		members = s.search(r.FormValue("search"))
 	}
 	list, found := make([]listed, len(members)), map[core.Handle]bool{}
+	raised := ended.Errors
 	for i, member := range members {
 		list[i], found[member.Handle()] = listed{figuresOf(member), member.Label()}, true
+		raised += list[i].Errors
 	}
 	if name != "" || r.Form.Has("search") {
 		sign := -1
@@ -73,5 +75,5 @@ func (s *Server) services(r *http.Request) (any, error) {
 		list = list[min(int(offset), len(list)):min(int(offset+limit), len(list))]
 	}
 	faults := s.archive.recent(func(h core.Handle, own string) bool { return found[h] || own == name })
-	return object{"services": list, "count": len(members), "errors": faults}, nil
+	return object{"services": list, "count": len(members), "errors": faults, "raised": raised}, nil
 }

@@ -62,7 +62,7 @@ func Listen(node *host.Node, address, token string) error {
 	node.On.Reply.Add(func(from *host.Service, took time.Duration, weight int) {
 		s.census.repliesOf(from.Name()).add(took, weight)
 	})
-	go s.history.keep(s.stopped, &s.census, node.Core.Uptime)
+	go s.history.keep(s.stopped, &s.census, node.Core)
 	node.Stopping.Flushers.Add(s)
 	node.Stopping.Closers.Add(s)
 	go func() { _ = s.http.Serve(listener) }() // it ends with Close

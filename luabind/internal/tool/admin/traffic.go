@@ -21,7 +21,8 @@ const (
 
 // traffic times messages and counts who sends to whom, only while somebody is looking.
 type traffic struct {
-	node      *host.Node
+	node *host.Node
+	// durations are of handlers. The page shows reply times instead, but /api/overview has promised these.
 	durations [bucketCount]atomic.Uint64
 	edges     sync.Map // edgeKey to *atomic.Uint64
 	edgeCount atomic.Int32

@@ -22,20 +22,35 @@ export const card = (title, ...children) => html("section", { class: "card" }, h
 /** @param {string} text */
 export const faint = (text) => html("span", { class: "faint" }, text);
 
-/** @param {[label: string, value: string][]} figures */
+/** @param {[label: string, value: any][]} figures */
 export const tiles = (figures) => figures.map(([label, value]) => html("div", { class: "card" }, html("span", {}, label), html("b", {}, value)));
 
-/** Replaces an element's children unless they would be the same, so that a selection survives.
- * @param {Element} element @param {...any} children */
-export function show(element, ...children) {
-	const next = fill(element.cloneNode(), {}, children);
-	if (!next.isEqualNode(element)) element.replaceChildren(...next.childNodes);
+/** @param {Node} element @param {Node} wanted */
+function patchChildren(element, wanted) {
+	while (element.childNodes.length > wanted.childNodes.length) element.lastChild.remove();
+	[...wanted.childNodes].forEach((next, i) => {
+		const old = element.childNodes[i];
+		if (!old) return element.append(next);
+		if (old.isEqualNode(next)) return;
+		if (old.nodeName !== next.nodeName) return old.replaceWith(next);
+		old.nodeValue = next.nodeValue;
+		for (const { name } of [...old.attributes ?? []]) if (!next.hasAttribute(name)) old.removeAttribute(name);
+		for (const { name, value } of next.attributes ?? []) old.setAttribute(name, value);
+		patchChildren(old, next);
+	});
 }
 
-/** @param {string} path @param {Record<string, any>} query @param {string} method */
+/** Gives an element these children, which must have no listeners. It changes only what differs, so that focus, clicks and a selection survive.
+ * @param {Element} element @param {...any} children */
+export const show = (element, ...children) => patchChildren(element, fill(element.cloneNode(), {}, children));
+
+/** What the node turns down is thrown with refused set.
+ * @param {string} path @param {Record<string, any> | any[][]} query @param {string} method */
 export async function request(path, query = {}, method = "GET") {
-	const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { method });
-	if (!response.ok) throw new Error((await response.text()).trim());
+	// A relative address would take on the password in the page's own, which fetch refuses.
+	const url = new URL(`api/${path}`, location.origin + location.pathname), form = new URLSearchParams(query);
+	const response = await (method === "GET" ? fetch(`${url}?${form}`) : fetch(url, { method, body: form }));
+	if (!response.ok) throw Object.assign(new Error((await response.text()).trim()), { refused: true });
 	return response.json();
 }
 
@@ -52,6 +67,8 @@ export const format = {
 	bytes: (value) => scaled(value, 1024, [" B", " KB", " MB", " GB"]),
 	seconds: (value) => (value ? scaled(value * 1e9, 1000, [" ns", " µs", " ms", " s"]) : "–"),
 	percent: (value) => `${(value * 100).toFixed(1)}%`,
+	age: (seconds) => [[86400, "d"], [3600, "h"], [60, "min"], [0, "s"]]
+		.filter(([least]) => seconds >= least).map(([least, unit]) => `${Math.floor(seconds / (least || 1))} ${unit}`)[0],
 };
 
 /** @param {string} name */

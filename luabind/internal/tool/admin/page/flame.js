@@ -36,7 +36,7 @@ export function profilePage() {
 		{ key: "place", title: "Line", text: true }, { key: "name", title: "Function", text: true },
 		{ key: "service", title: "Service", text: true, show: groupLink },
 		{ key: "samples", title: "Time", show: (samples) => format.seconds(samples / 1000) }, { key: "share", title: "Share", show: format.percent },
-	], "samples");
+	], "samples", (line) => JSON.stringify([line.place, line.name, line.service]));
 	async function record({ target }) {
 		target.disabled = true;
 		show(graph, faint("Recording…"));
@@ -44,6 +44,7 @@ export function profilePage() {
 			const profile = await request("flame", { seconds: seconds.value });
 			if (profile.root.samples) draw(graph, profile.root);
 			else show(graph, faint("No Lua code ran for long enough."));
+			lines.clear();
 			lines.update(profile.lines.map((line) => ({ ...line, share: line.samples / profile.root.samples })));
 		} catch (error) {
 			show(graph, html("span", { class: "bad" }, error.message));

@@ -1,55 +1,7 @@
+import { action, errorList, reloadButtons } from "./controls.js";
 import { card, faint, format, groupLink, html, request, serviceLink, show, tiles } from "./dom.js";
 import { stateColumns } from "./overview.js";
-import { sortableTable } from "./table.js";
-
-/** A button that sends a command, and shows the answer in outcome.
- * @param {string} label @param {Element} outcome @param {string} path @param {() => Record<string, any>} query @param {string} [question] */
-function action(label, outcome, path, query, question) {
-	return html("button", {
-		id: label.toLowerCase().replace(" ", "-"),
-		async onclick({ target }) {
-			if (question && !confirm(question)) return;
-			target.disabled = true;
-			const answer = await request(path, query(), "POST").catch((error) => ({ text: error.message, failed: true }));
-			outcome.className = answer.failed ? "card bad" : "card";
-			outcome.textContent = answer.text;
-			target.disabled = false;
-		},
-	}, label);
-}
-
-/** @param {Element} outcome @param {() => string} name */
-const reloadButtons = (outcome, name) => [
-	action("Dry run", outcome, "reload", () => ({ name: name(), dry_run: true })),
-	action("Reload", outcome, "reload", () => ({ name: name() })),
-];
-
-/** @param {{time: string, address: string, text: string}[]} errors */
-const errorList = (errors) => errors.length ? errors.flatMap(({ time, address, text }) =>
-	[html("div", {}, faint(`${new Date(time).toLocaleString()} in `), serviceLink(address)), html("pre", {}, text)]) : faint("None.");
-
-/** @param {string} name */
-export function groupPage(name) {
-	const outcome = html("pre", { id: "outcome" }), errors = html("div"), note = html("p", { class: "faint" });
-	const table = sortableTable([
-		{ key: "address", title: "Address", text: true, show: (address) => serviceLink(address) },
-		{ key: "messages", title: "Messages", show: format.count },
-		{ key: "busy", title: "Time in handlers", show: format.seconds },
-		...stateColumns,
-	], "busy");
-	return {
-		elements: [
-			html("div", { class: "bar" }, html("h1", {}, name), reloadButtons(outcome, () => name)), outcome,
-			card("Services", table.element, note), card("Recent errors", errors),
-		],
-		async refresh() {
-			const group = await request("services", { name });
-			table.update(group.services);
-			show(note, group.count > group.services.length && `The busiest ${group.services.length} of ${group.count}.`);
-			show(errors, errorList(group.errors));
-		},
-	};
-}
+import { debugCards } from "./state.js";
 
 const WAITS = { reply: "a reply", timer: "a timer", wakeup: "a wakeup", input: "input" };
 
@@ -70,29 +22,39 @@ function taskList({ answered, running, tasks, count }) {
 	];
 }
 
-/** @param {string} address */
+/** @param {string} address or any selector that finds one service */
 export function servicePage(address) {
-	const title = html("h1", {}, address), outcome = html("pre", { id: "outcome" }), figures = html("div", { class: "tiles" });
-	const code = html("div", { id: "code" }), tasks = html("div", { id: "tasks" }), errors = html("div", { id: "errors" });
-	let name = "";
+	const title = html("h1", {}, address), outcome = html("pre", { id: "outcome", class: "card" }), notice = html("pre", { id: "notice", class: "card bad" });
+	const figures = html("div", { class: "tiles" }), code = html("div", { id: "code" }), tasks = html("div", { id: "tasks" }), errors = html("div", { id: "errors" });
+	let service;
+	const buttons = html("div", { class: "bar", hidden: "" }, reloadButtons(outcome, () => service.figures.name),
+		action("Interrupt", outcome, "interrupt", () => ({ address })),
+		action("Kill", outcome, "kill", () => ({ address }), () =>
+			`Kill ${address} ${service.label}? ${service.system ? "The node runs it for its own needs, and may not work without it." : "What it has not saved is lost."}`));
+	const debug = html("div", { class: "row" }, debugCards(() => address)), hint = faint("Start the node with --debug to run code here and read the service's state.");
+	const living = html("div", { class: "stack", hidden: "" }, card("Code", code), debug, hint, card("Tasks", tasks));
+	const past = html("div", { class: "stack", hidden: "" }, card("Recent errors", errors));
 	return {
-		elements: [
-			html("div", { class: "bar" }, title, reloadButtons(outcome, () => name),
-				action("Interrupt", outcome, "interrupt", () => ({ address })),
-				action("Kill", outcome, "kill", () => ({ address }), `Kill service ${address}? What it has not saved is lost.`)),
-			outcome, figures, card("Code", code), html("div", { class: "row" }, card("Tasks", tasks), card("Recent errors", errors)),
-		],
-		async refresh() {
-			const service = await request("service", { address }), own = service.figures;
-			name = own.name;
-			show(title, groupLink(name), " ", faint([own.address, ...service.args ?? []].join(" ")));
+		elements: [html("div", { class: "bar" }, title, buttons), notice, outcome, figures, living, past],
+		async refresh(now) {
+			const answer = await request("service", { address }).catch((error) => (error.refused ? { error } : Promise.reject(error)));
+			buttons.hidden = living.hidden = !answer.activity;
+			figures.classList.toggle("old", !answer.activity);
+			show(notice, answer.ended ? `This service ended at ${new Date(answer.ended).toLocaleString()}.` : answer.error?.message);
+			if (answer.error) return;
+			service = answer;
+			const own = service.figures;
+			address = own.address;
+			[past.hidden, debug.hidden, hint.hidden] = [false, !now.debug, now.debug];
+			show(title, groupLink(own.name), service.label.replace(own.name, ""), " ", faint(address));
 			show(figures, tiles([
 				["Messages", format.count(own.messages)], ["Time in handlers", format.seconds(own.busy)],
-				...stateColumns.map((column) => [column.title, column.show(own[column.key])]),
+				...stateColumns.map((column) => [column.title, column.show(own[column.key], own)]),
 			]));
+			show(errors, errorList(service.errors, own.errors));
+			if (service.ended) return;
 			show(code, html("code", {}, service.file), `, version ${service.reloads + 1} `, faint(`(SHA-256 ${service.digest}…)`));
 			show(tasks, taskList(service.activity));
-			show(errors, errorList(service.errors));
 		},
 	};
 }
