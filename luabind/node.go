@@ -61,7 +61,9 @@ func Start(config Config) (*Node, error) {
 
 func (n *Node) boot(c *Config) error {
 	node := n.host
-	if c.Debug {
+	if c.Debug && c.Admin == "" {
+		node.Log(0, slog.LevelWarn, "debug has no effect without an admin port: add --admin 127.0.0.1:PORT")
+	} else if c.Debug {
 		eval.Allow(node)
 	}
 	if c.Admin != "" {

@@ -162,6 +162,7 @@ func TestAnEditorAttachesToANode(t *testing.T) {
 
 	buyer := node.buy(".vip", "rope")
 	require.Equal(t, "breakpoint agent.lua:13", e.stopped())
+	assert.Equal(t, "CMD.buy", e.frames[0].Name)
 	var listed dap.ThreadsResponseBody
 	e.ask("threads", nil, &listed)
 	assert.Contains(t, listed.Threads, dap.Thread{Id: e.thread, Name: "agent p77 eu [.vip VIP] " + node.worker})

@@ -1,7 +1,10 @@
 package test
 
 import (
+	"bufio"
 	"encoding/json"
+	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"os/exec"
@@ -74,6 +77,19 @@ func TestOneSelectorFindsAService(t *testing.T) {
 		listed := lines(succeed(t, node.folder, "ps", "--admin", node.address, selector).stdout)
 		require.Len(t, listed, 2, selector)
 		assert.Regexp(t, `^`+node.worker+` +agent .* \.vip,VIP +p77 eu$`, listed[1])
+	}
+	node.evaluated("main", "skynet.newservice('debug_console', 0)")
+	console, err := net.Dial("tcp", node.await(`debug console at (\S+)`)[1])
+	require.NoError(t, err)
+	defer func() { _ = console.Close() }()
+	for _, line := range []string{"call 'agent p77' 'id'", "call VIP 'id'"} {
+		_, err = fmt.Fprintln(console, line)
+		require.NoError(t, err)
+	}
+	for answers, found := bufio.NewScanner(console), 0; found < 2; {
+		require.True(t, answers.Scan())
+		require.NotEqual(t, "<CMD Error>", answers.Text())
+		found += strings.Count(answers.Text(), "1\tp77")
 	}
 	assert.Equal(t, `"p7"`, node.evaluated("agent p7", "id"))
 	assert.Len(t, lines(succeed(t, node.folder, "ps", "--admin", node.address, "agent").stdout), 4)
@@ -161,7 +177,7 @@ func TestEvalIsGuarded(t *testing.T) {
 	plain := startAgents(t, "")
 	assert.Contains(t, plain.tryEval(".vip", "1").stderr, "start the node with --debug")
 	guarded := startAgents(t, "admin_token = 'secret'", "--debug")
-	for _, route := range []string{"/api/eval", "/api/state"} {
+	for _, route := range []string{"/api/eval", "/api/state", "/api/debug"} {
 		status, _ := plain.fetch(http.MethodPost, route+"?service=.vip")
 		assert.Equal(t, http.StatusForbidden, status)
 		status, _ = guarded.fetch(http.MethodPost, route+"?service=.vip")

@@ -16,12 +16,13 @@ local commands = {}
 ---@param raw? boolean run gets the socket and the rest of the line instead of words
 local function define(usage, run, raw) commands[usage:match "^%a+"] = { usage = usage, run = run, raw = raw } end
 
----@param text string? ":hex", bare hex or ".name"
+---@param text string? bare hex, or any selector
 ---@return integer
 local function handle_of(text)
 	if not text then error("Need an address", 0) end
 	if text:find "^[.:]" then return core.resolve(text) or error("Not a valid name: " .. text, 0) end
-	return (tonumber(text, 16) or error("Need an address, not " .. text, 0)) | skynet.harbor(skynet.self()) << 24
+	local index = tonumber(text, 16)
+	return index and index | skynet.harbor(skynet.self()) << 24 or inspect.select(text)
 end
 
 ---@param ... any
@@ -176,6 +177,8 @@ local function show_row(value) return type(value) == "table" and table.concat(en
 local function execute(fd, line)
 	local name, rest = line:match "^%s*(%S*)%s*(.*)$"
 	local command = commands[name] or error("Invalid command, type help for command list", 0)
+	local _, selector, more = rest:match "^(['\"])(.-)%1(.*)$"
+	if selector and command.usage:find "^%a+ address" then rest = skynet.address(inspect.select(selector)) .. more end
 	if command.raw then return command.run(fd, rest) end
 	local words = {}
 	for word in rest:gmatch "%S+" do words[#words + 1] = word end

@@ -13,7 +13,7 @@ import (
 
 // OpenInspect pushes luanet.inspect, by which the console looks at services that may be stuck.
 var OpenInspect = host.Opener(&vm.Library{Name: "inspect", Functions: vm.Functions{
-	"stat": inspectStat, "tasks": inspectTasks, "reload": inspectReload,
+	"stat": inspectStat, "tasks": inspectTasks, "reload": inspectReload, "select": inspectSelect,
 }})
 
 var statShape = vm.NewShape("cpu", "message", "mqlen", "task")
@@ -55,4 +55,12 @@ func inspectReload(L *lua.LState) int {
 		vm.Throw(lua.LString(err.Error()))
 	}
 	return vm.Return(L, lua.LString(report.Text))
+}
+
+func inspectSelect(L *lua.LState) int {
+	found, err := host.Of(L).Node().SelectOne(vm.CheckString(L, 1))
+	if err != nil {
+		vm.Throw(lua.LString(err.Error()))
+	}
+	return vm.Return(L, vm.Integer(int64(found.Handle())))
 }

@@ -142,7 +142,7 @@ type sourceFile struct {
 
 var (
 	lineEnd         = regexp.MustCompile(`\r\n|\n\r|\n|\r`)
-	functionHeading = regexp.MustCompile(`^\s*(local\s+)?function\s+\w`)
+	functionHeading = regexp.MustCompile(`^\s*(?:local\s+)?function\s+([\w.:]+)`)
 )
 
 func readSourceFile(path string) (*sourceFile, error) {

@@ -44,6 +44,8 @@ type Session struct {
 	configure  func()
 	node       atomic.Pointer[host.Node]
 	plan       atomic.Pointer[plan]
+	// toldFull is true once the editor knows that no more services can stop.
+	toldFull atomic.Bool
 
 	// These are set before there is a plan.
 	begun   bool

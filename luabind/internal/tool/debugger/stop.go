@@ -105,10 +105,13 @@ func (t *tracker) stop(L *lua.LState, thread *vm.Thread, event dap.StoppedEventB
 	st := &stop{tracker: t, thread: thread, event: event, jobs: make(chan func() bool), over: make(chan struct{})}
 	t.proceed(running, nil)
 	if !s.enter(st) {
-		s.say("%s goes on, since %d services are stopped already", t.service.Label(), maxStopped)
+		if !s.toldFull.Swap(true) {
+			s.say("%d services are stopped, so %s and any further ones go on", maxStopped, t.service.Label())
+		}
 		return false
 	}
 	defer s.leave(st)
+	defer s.toldFull.Store(false)
 	ctx, release := context.WithCancel(s.ctx)
 	defer release()
 	// A node that is told to stop needs the service, to save what it holds.
@@ -209,7 +212,7 @@ func (st *stop) listFrames() {
 	st.frames = []dap.StackFrame{}
 	for thread := st.thread; thread != nil; thread = thread.Parent() {
 		for frame := thread.Frame(0); frame != nil && len(st.frames) < maxFrames; frame = frame.Caller() {
-			shown := dap.StackFrame{Id: st.handleFor(call{st.tracker, thread, frame}), Name: nameOf(frame)}
+			shown := dap.StackFrame{Id: st.handleFor(call{st.tracker, thread, frame}), Name: st.nameOf(frame)}
 			if isOwn(frame) {
 				path := s.paths.forEditor(frame)
 				shown.Source, shown.Line, shown.Column = &dap.Source{Name: filepath.Base(path), Path: path}, frame.Line()+s.lineShift, s.firstColumn
@@ -224,15 +227,24 @@ func (st *stop) listFrames() {
 	}
 }
 
-func nameOf(frame *vm.Frame) string {
+func (st *stop) nameOf(frame *vm.Frame) string {
 	_, name := frame.Name()
 	switch {
 	case frame.Fn.IsG:
 		return cmp.Or(vm.FunctionName(frame.Fn), name, "?")
 	case frame.Fn.Proto.LineDefined == 0:
 		return "main chunk"
-	case name == "" || name == "?":
-		return fmt.Sprintf("function at line %d", frame.Fn.Proto.LineDefined)
+	case name != "" && name != "?":
+		return name
 	}
-	return name
+	// A handler is mostly called as CMD[command](), and has a name only in its heading.
+	line := frame.Fn.Proto.LineDefined
+	if file := st.tracker.service.Node().Code.Cached(frame.Fn.Proto.SourceName); file != nil {
+		if lines := strings.SplitN(file.Source, "\n", line+1); len(lines) >= line {
+			if heading := functionHeading.FindStringSubmatch(lines[line-1]); heading != nil {
+				return heading[1]
+			}
+		}
+	}
+	return fmt.Sprintf("function at line %d", line)
 }
