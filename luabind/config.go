@@ -39,6 +39,7 @@ type Config struct {
 	Start      string `toml:"start"`
 	Bootstrap  string `toml:"bootstrap"`
 	Preload    string `toml:"preload" path:"true"`
+	LuaLoader  string `toml:"lualoader" path:"true"`
 	LuaService string `toml:"luaservice" path:"true"`
 	LuaPath    string `toml:"lua_path" path:"true"`
 	Snax       string `toml:"snax" path:"true"`
@@ -88,7 +89,6 @@ type Config struct {
 var ignoredKeys = map[string]string{
 	"daemon":    "run luanet under a service manager",
 	"cpath":     "luanet loads no C services",
-	"lualoader": "luanet loads services itself",
 	"enablessl": "TLS is always built in",
 	"profile":   "handlers are always timed",
 	"address":   "nodes find each other through etcd",

@@ -29,7 +29,7 @@ var skynetDefaults = map[string]string{
 // skynetKeys are the settings that a skynet config can make. Any other global is the project's
 // own, even if luanet has a setting of that name: many projects have their own log_level.
 var skynetKeys = []string{
-	"thread", "harbor", "start", "bootstrap", "preload", "luaservice", "lua_path", "snax", "logger", "logservice", "logpath",
+	"thread", "harbor", "start", "bootstrap", "preload", "lualoader", "luaservice", "lua_path", "snax", "logger", "logservice", "logpath",
 }
 
 // ReadSkynet sets what skynet's own config file names, and selects skynet's defaults.

@@ -105,9 +105,6 @@ func (s *Service) open() {
 
 var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 	s := Of(L)
-	file := s.findChunk(L)
-	path := file.Path // a copy, which keeps no old version alive
-	s.launch.path.Store(&path)
 	args := make([]lua.LValue, len(s.launch.args))
 	for i, arg := range s.launch.args {
 		args[i] = lua.LString(arg)
@@ -118,11 +115,7 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 		vm.SetInt(list, -1, lua.LString(os.Args[0]))
 		vm.SetString(s.rt.Globals, "arg", list)
 	}
-	if preload := s.node.setting("preload"); preload != "" {
-		vm.Apply(L, s.instantiate(preload, s.mustLoad(preload)), append([]lua.LValue{lua.LString(s.Name())}, args...)...)
-	}
-	L.Push(s.instantiate(s.Name(), file))
-	return vm.CallThen(L, vm.Return(L, args...), afterChunk)
+	return s.runMain(L, args, afterChunk)
 })
 
 func afterChunk(L *lua.LState) int {
@@ -136,7 +129,7 @@ func afterChunk(L *lua.LState) int {
 		s.reportStarted()
 		s.node.Stopping.Stop(0)
 	default:
-		s.Logf(slog.LevelWarn, "%s did not call skynet.start, so skynet.newservice goes on waiting for it", s.Path())
+		s.Logf(slog.LevelWarn, "%s did not call skynet.start, so skynet.newservice goes on waiting for it", cmp.Or(s.Path(), s.Name()))
 	}
 	return 0
 }

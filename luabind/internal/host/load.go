@@ -1,7 +1,9 @@
 package host
 
 import (
+	"cmp"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -103,28 +105,76 @@ func (n *Node) FindModule(name string) string {
 	return found.Path
 }
 
-// findChunk loads the service's file, and sets the globals that say where it is.
-func (s *Service) findChunk(L *lua.LState) *code.File {
+// A mainFile is the outcome of the search for a service's file.
+type mainFile struct {
+	code.Finding
+	tried []string
+	// byName is true unless something other than a search for the service's name chose the file.
+	byName bool
+}
+
+func (s *Service) findMain() mainFile {
 	n := s.node
-	found := code.Finding{Path: n.options.Script}
-	if !s.launch.isStart || found.Path == "" {
-		name, tried := s.Name(), []string(nil)
-		for _, substitute := range n.On.Launch.All() {
-			name = substitute(name)
-		}
-		if found, tried = n.Code.FindService(n.setting("luaservice"), name); found.Path == "" {
-			vm.Throw(lua.LString("service '" + s.Name() + "' not found:\n\t" + strings.Join(tried, "\n\t")))
-		}
+	if s.launch.isStart && n.options.Script != "" {
+		return mainFile{Finding: code.Finding{Path: n.options.Script}}
 	}
-	folder, _ := filepath.Split(found.Path)
+	name := s.Name()
+	for _, substitute := range n.On.Launch.All() {
+		name = substitute(name)
+	}
+	found, tried := n.Code.FindService(n.setting("luaservice"), name)
+	return mainFile{found, tried, name == s.Name() && !code.IsBuiltIn(found.Path)}
+}
+
+// runMain runs the service's file, through the project's loader if it has one. It ends as vm.CallThen does.
+func (s *Service) runMain(L *lua.LState, args []lua.LValue, then lua.LGFunction) int {
+	s.node.Code.Survey()
+	if loader := s.node.ownLoader(); loader != "" {
+		s.runLoader(L, loader, s.findMain(), args)
+		return then(L)
+	}
+	return vm.CallThen(L, s.pushMain(L, s.findMain(), s.node.setting("preload"), args), then)
+}
+
+// pushMain does the work of skynet's stock loader, up to the call: it pushes the chunk and args, and counts the latter.
+func (s *Service) pushMain(L *lua.LState, main mainFile, preload string, args []lua.LValue) int {
+	if main.Path == "" {
+		vm.Throw(lua.LString("service '" + s.Name() + "' not found:\n\t" + strings.Join(main.tried, "\n\t")))
+	}
+	folder, _ := filepath.Split(main.Path)
 	vm.SetString(s.rt.Globals, "SERVICE_NAME", lua.LString(s.Name()))
 	vm.SetString(s.rt.Globals, "SERVICE_PATH", lua.LString(folder))
 	// A service that is a folder, as under "?/main.lua", finds its modules there.
-	if found.Template != "" && !strings.Contains(filepath.Base(found.Template), "?") {
+	if main.Template != "" && !strings.Contains(filepath.Base(main.Template), "?") {
 		vm.SetString(stdlib.Package(s.rt), "path", lua.LString(folder+"?.lua;"+s.packagePath(L)))
 	}
-	return s.mustLoad(found.Path)
+	file := s.mustLoad(main.Path)
+	s.adopt(file)
+	if preload != "" {
+		vm.Apply(L, s.instantiate(preload, s.mustLoad(preload)), append([]lua.LValue{lua.LString(s.Name())}, args...)...)
+	}
+	L.Push(s.instantiate(s.Name(), file))
+	return vm.Return(L, args...)
 }
+
+// adopt makes file the service's own.
+func (s *Service) adopt(file *code.File) {
+	path := file.Path // a copy, which keeps no old version alive
+	s.launch.path.Store(&path)
+	// On a lone node skynet's bootstrap sets standalone, and insists on being the first to.
+	if n := s.node; s.isBootstrap() && n.setting("harbor") == "0" && setsStandalone.MatchString(file.Source) {
+		n.envMu.Lock()
+		defer n.envMu.Unlock()
+		delete(n.env, "standalone")
+	}
+}
+
+func (s *Service) isBootstrap() bool {
+	words := strings.Fields(cmp.Or(s.node.setting("bootstrap"), "snlua bootstrap"))
+	return len(words) > 1 && words[1] == s.Name()
+}
+
+var setsStandalone = regexp.MustCompile(`setenv\W+standalone\b`)
 
 func (s *Service) packagePath(L *lua.LState) string {
 	templates, ok := vm.GetString(stdlib.Package(s.rt), "path").(lua.LString)
@@ -155,5 +205,23 @@ func searchModule(L *lua.LState) int {
 	if err != nil {
 		vm.Raise(L, "error loading module '%s' from file '%s':\n\t%v", name, found.Path, err)
 	}
-	return vm.Return(L, s.instantiate(name, file), lua.LString(found.Path))
+	chunk := s.instantiate(name, file)
+	if name == code.BuiltInOnly+"skynet.manager" {
+		chunk = s.withPrivateSkynet(chunk)
+	}
+	return vm.Return(L, chunk, lua.LString(found.Path))
+}
+
+// withPrivateSkynet keeps what a chunk adds to the skynet module from replacing what the project's copy of it added.
+func (s *Service) withPrivateSkynet(chunk *lua.LFunction) *lua.LFunction {
+	return vm.Function("require", func(L *lua.LState) int {
+		loaded, name := stdlib.Loaded(s.rt), lua.LString("skynet")
+		shared := vm.Apply(L, vm.GetString(s.rt.Globals, "require"), name)
+		private, inherits := vm.NewTable(0, 0), vm.NewTable(0, 1)
+		vm.SetString(inherits, "__index", shared)
+		vm.SetMetatable(L, private, inherits)
+		vm.SetIndex(L, loaded, name, private)
+		defer vm.SetString(loaded, "skynet", shared)
+		return vm.Return(L, vm.Apply(L, chunk))
+	})
 }

@@ -96,6 +96,8 @@ func NewNode(options Options) (*Node, error) {
 	maps.Copy(n.env, options.Env)
 	n.log.out = log
 	n.Code = &code.Cache{Lualib: options.Lualib, Services: options.Services, Modules: maps.Clone(hostModules)}
+	n.Code.ServicePath, n.Code.ModulePath = n.env["luaservice"], n.env["lua_path"]
+	n.Code.Log = func(level slog.Level, text string) { n.Log(0, level, text) }
 	maps.Copy(n.Code.Modules, options.Modules)
 	n.library = stdlib.Options{
 		Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, Seed: options.Seed,

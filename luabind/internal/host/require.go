@@ -3,6 +3,7 @@ package host
 import (
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -22,6 +23,10 @@ type moduleLoad struct {
 // skynet.init functions before it returns; the main chunk leaves those to skynet.start.
 func require(L *lua.LState) int {
 	s, name := Of(L), vm.CheckString(L, 1)
+	if code.IsReserved(name) && s.node.Code.NeedsBuiltIn(callerFile(L), s.packagePath(L), name) {
+		name = code.BuiltInOnly + name
+		vm.Args(L)[0] = lua.LString(name)
+	}
 	loaded := stdlib.Loaded(s.rt)
 	load := s.loading.inProgress[name]
 	if load != nil && load.task != s.running {
@@ -50,6 +55,18 @@ func require(L *lua.LState) int {
 		return stdlib.Require(L)
 	}
 	return s.requireWithInits(L, name)
+}
+
+// callerFile returns the file of the Lua function that called require, or "".
+func callerFile(L *lua.LState) string {
+	caller := vm.CurrentFrame(L).Caller()
+	if caller != nil && caller.Fn == vm.GetString(Of(L).rt.Globals, "require") { // a project's wrapper
+		caller = caller.Caller()
+	}
+	if caller != nil && !caller.Fn.IsG {
+		return caller.Fn.Proto.SourceName
+	}
+	return ""
 }
 
 func (s *Service) requireWithInits(L *lua.LState, name string) int {

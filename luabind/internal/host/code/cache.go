@@ -3,6 +3,7 @@ package code
 
 import (
 	"io/fs"
+	"log/slog"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -36,6 +37,10 @@ type Cache struct {
 	// Lualib and Services hold the built-in Lua files, and Modules open the ones written in Go.
 	Lualib, Services fs.FS
 	Modules          map[string]lua.LGFunction
+	// ServicePath and ModulePath are the luaservice and lua_path settings.
+	ServicePath, ModulePath string
+	// Log is told of the project's files that are passed over.
+	Log func(level slog.Level, text string)
 	// Compile, unless nil, sets the Proto of each source file that is not built in.
 	Compile func(file *File) error
 	// OnRead is told of each such file before it is compiled, and OnCompiled if that went well.
@@ -43,6 +48,9 @@ type Cache struct {
 
 	files sync.Map // Key to func() (*File, error)
 	found sync.Map // search to path
+	told  sync.Map // the subjects of LogOnce
+
+	surveyed sync.Once
 }
 
 // KeyOf returns the Key of the file at path.

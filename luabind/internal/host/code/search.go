@@ -2,12 +2,13 @@ package code
 
 import (
 	"io/fs"
+	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
-// A project's own file wins over a built-in one, and that over a copy in skynet's tree.
+// A project's own file wins over a built-in one, and that over a copy in skynet's tree (tree.go).
+// The exception is a copy of one of skynet's files that cannot run here (copies.go).
 
 const (
 	serviceFolder = "service"
@@ -52,41 +53,75 @@ func (c *Cache) find(query search) (found Finding, tried []string) {
 }
 
 func (c *Cache) look(query search) (found Finding, tried []string) {
-	name := query.name
-	if query.folder == lualibFolder {
-		name = strings.ReplaceAll(name, ".", "/")
+	if name, only := strings.CutPrefix(query.name, BuiltInOnly); only {
+		query = search{query.folder, "", name}
 	}
-	for template := range strings.SplitSeq(query.templates, ";") {
-		path := strings.ReplaceAll(template, "?", name)
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			if template != "" {
-				tried = append(tried, "no file '"+path+"'")
+	builtIn := c.builtIn(query)
+	existing, tried := query.candidates()
+	var tree string
+	for _, candidate := range existing {
+		root := skynetTreeOf(candidate.Template)
+		if root != "" && builtIn != "" {
+			tree = root
+		} else if objection := c.objection(query, candidate.Path); objection != "" {
+			refusal := candidate.Path + " is not used: " + objection
+			if tried = append(tried, refusal); builtIn != "" {
+				refusal += "; the built-in file runs in its place, without your changes"
 			}
-		} else if !inSkynetTree(template) {
-			return Finding{path, template}, nil
+			c.LogOnce(slog.LevelWarn, KeyOf(candidate.Path), func() string { return refusal })
+		} else if root == "" {
+			return candidate, nil
 		} else if found.Path == "" {
-			found = Finding{path, template}
+			found = candidate
 		}
 	}
-	if _, err := fs.Stat(c.embedded(query.folder), name+".lua"); err == nil {
-		return Finding{Path: builtInPrefix + query.folder + "/" + name + ".lua"}, nil
+	if tree != "" {
+		c.LogOnce(slog.LevelInfo, tree, func() string { return c.describeTree(tree) })
 	}
-	if query.folder == lualibFolder && (c.Modules[query.name] != nil || ShortNames[query.name] != "") {
-		return Finding{Path: NativePath}, nil
+	if builtIn != "" {
+		return Finding{Path: builtIn}, nil
 	}
 	return found, tried
 }
 
-// inSkynetTree reports whether a template leads into the lualib or service folder of a copy of skynet.
-func inSkynetTree(template string) bool {
-	prefix, _, _ := strings.Cut(template, "?")
-	folder, _ := filepath.Abs(filepath.Dir(prefix + "x"))
-	if filepath.Base(folder) == "compat10" {
-		folder = filepath.Dir(folder)
+// LogOnce writes a line unless one was written about that subject.
+func (c *Cache) LogOnce(level slog.Level, subject string, line func() string) {
+	if _, told := c.told.LoadOrStore(subject, true); !told {
+		c.Log(level, line())
 	}
-	if base := filepath.Base(folder); base != lualibFolder && base != serviceFolder {
-		return false
+}
+
+func (query search) fileName() string {
+	if query.folder == lualibFolder {
+		return strings.ReplaceAll(query.name, ".", "/")
 	}
-	_, err := os.Stat(filepath.Join(folder, "..", lualibFolder, "loader.lua"))
-	return err == nil
+	return query.name
+}
+
+// candidates returns the files that the templates lead to, and a line for each template that leads to none.
+func (query search) candidates() (existing []Finding, tried []string) {
+	for template := range strings.SplitSeq(query.templates, ";") {
+		path := strings.ReplaceAll(template, "?", query.fileName())
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			existing = append(existing, Finding{path, template})
+		} else if template != "" {
+			tried = append(tried, "no file '"+path+"'")
+		}
+	}
+	return existing, tried
+}
+
+// builtIn returns the path of what luanet has under that name, or "".
+func (c *Cache) builtIn(query search) string {
+	// A copy of skynet's bootstrap launches these, and the host does their work.
+	if query.folder == serviceFolder && (query.name == "cmaster" || query.name == "cslave") {
+		query.name = "cdummy"
+	}
+	if _, err := fs.Stat(c.embedded(query.folder), query.fileName()+".lua"); err == nil {
+		return builtInPrefix + query.folder + "/" + query.fileName() + ".lua"
+	}
+	if query.folder == lualibFolder && (c.Modules[query.name] != nil || ShortNames[query.name] != "") {
+		return NativePath
+	}
+	return ""
 }
