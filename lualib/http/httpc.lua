@@ -8,6 +8,8 @@ local httpc = {
 	---Hundredths of a second, to connect and then again for the answer. A stream's body has no limit.
 	---@type integer?
 	timeout = nil,
+	---Whether a TLS body without a length must end with close_notify, which many servers leave out.
+	strict = false,
 }
 
 local uses_skynet_dns = false
@@ -48,7 +50,7 @@ function httpc.request(method, host, url, received, header, content)
 	dial(host, function(link, authority)
 		local rest, answer
 		status, rest, answer = internal.request(link, method, authority, url, received, header, content)
-		body = method == "HEAD" and "" or internal.response(link, status, rest, answer)
+		body = method == "HEAD" and "" or internal.response(link, status, rest, answer, httpc.strict)
 		return link
 	end).close()
 	return status, body
@@ -65,7 +67,8 @@ end
 function httpc.request_stream(method, host, url, received, header, content)
 	return dial(host, function(link, authority)
 		local status, rest, answer = internal.request(link, method, authority, url, received, header, content)
-		local stream = require("http.stream")(link, status, rest, answer, method == "HEAD" and 0 or internal.response_framing(status, answer))
+		local framing = method == "HEAD" and 0 or internal.response_framing(status, answer)
+		local stream = require("http.stream")(link, status, rest, answer, framing, httpc.strict)
 		stream._onclose = link.close
 		return stream
 	end)

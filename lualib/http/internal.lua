@@ -1,5 +1,6 @@
 -- The steps of an HTTP/1.1 exchange. Between steps, "rest" is what was read and not yet used.
 local core = require "http.core"
+local leftover = require "http.leftover"
 
 local MAX_REQUEST_HEAD <const>, MAX_RESPONSE_HEAD <const> = 8 * 1024, 64 * 1024
 
@@ -58,21 +59,30 @@ function internal.framing(header)
 	return length:find "^%d+$" and tonumber(length) --[[@as integer]] or "bad length"
 end
 
+---@class http.RequestHead
+---@field method string
+---@field url string
+---@field version number
+---@field header http.Header
+---@field rest string
+
 ---Reads the head of a request.
 ---@param read http.Read
+---@param strict? boolean refuses all that RFC 9112 tells a server to
 ---@return integer status 200, or the one to refuse it with
----@return { method: string, url: string, version: number, header: http.Header, rest: string }?
-function internal.request_head(read)
+---@return http.RequestHead?
+function internal.request_head(read, strict)
 	local lines = {}
-	local rest = internal.recvheader(read, lines, "")
+	local rest = internal.recvheader(read, lines, leftover.take(read))
 	-- Some clients end a body with a line break, which then comes before their next request.
 	if rest and not lines[1] then rest = internal.recvheader(read, lines, rest) end
 	if not rest then return 413 end
 	local method, url, version = core.parse_request_line(lines[1] or "")
+	if strict and not (method and lines[1]:find "^%S+ %S+ HTTP/%d%.%d$") then return 400 end
 	if not method then error(("invalid HTTP request line %q"):format((lines[1] or ""):sub(1, 80)), 0) end
 	if version < 1 or version > 1.1 then return 505 end
-	local header = core.parse_fields(lines, 2, {})
-	if not header then return 400 end
+	local header = core.parse_fields(lines, 2, {}, strict)
+	if not header or strict and (type(header.host) == "table" or version > 1 and not header.host) then return 400 end
 	return 200, { method = method, url = url, version = version, header = header, rest = rest }
 end
 
@@ -137,15 +147,28 @@ function internal.response_framing(status, header)
 	return framing --[[@as integer]]
 end
 
+---Raises if the end of the input, which has come, does not show that a body without a length is whole.
+---@param link http.Transport
+---@param strict? boolean
+function internal.check_end(link, strict)
+	local failure = link.failure and link.failure(strict)
+	if failure then error(require("http.sockethelper").socket_error("the response is cut short: " .. failure)) end
+end
+
 ---Reads the body of a response.
 ---@param link http.Transport
 ---@param status integer
 ---@param rest string
 ---@param header http.Header
+---@param strict? boolean
 ---@return string
-function internal.response(link, status, rest, header)
+function internal.response(link, status, rest, header, strict)
 	local framing = internal.response_framing(status, header)
-	if framing == "unstated" then return rest .. (link.readall() or "") end
+	if framing == "unstated" then
+		local body = rest .. (link.readall() or "")
+		internal.check_end(link, strict)
+		return body
+	end
 	if framing == "chunked" then
 		return internal.recvchunkedbody(link.read, nil, header, rest) or error("Invalid response body", 0)
 	end

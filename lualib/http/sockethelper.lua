@@ -1,11 +1,13 @@
 -- Sockets as the read and write functions that the http modules take.
+local deadline = require "http.deadline"
+local leftover = require "http.leftover"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 
----@alias http.Read fun(size?: integer): string exactly size bytes, or else whatever has come; yields, and raises at the end
+---@alias http.Read fun(size?: integer, unused?: string): any exactly size bytes, or else whatever has come; yields, and raises at the end
 ---@alias http.Write fun(data: string)
 
-local sockethelper = { readall = socket.readall, close = socket.close, shutdown = socket.shutdown }
+local sockethelper = { readall = socket.readall, close = socket.close, shutdown = socket.shutdown, deadline = deadline }
 
 ---The one value that every failure of a socket raises. Calling it sets the detail that tostring shows.
 local socket_error = setmetatable({}, {
@@ -21,12 +23,17 @@ sockethelper.socket_error = socket_error
 ---@param early? string bytes that were already read from the socket
 ---@return http.Read
 function sockethelper.readfunc(fd, early)
-	local function read(size)
+	local function read(size, unused)
+		if size == leftover then
+			if socket._unread then socket._unread(fd, unused --[[@as string]]) end
+			return socket._unread ~= nil
+		end
 		return not socket.invalid(fd) and socket.read(fd, size) or error(socket_error("read failed fd = " .. fd))
 	end
 	if not early then return read end
-	return function(size)
-		if early == "" then return read(size) end
+	return function(size, unused)
+		if early == "" then return read(size, unused) end
+		if size == leftover then return false end
 		local data = early:sub(1, size)
 		early = early:sub(#data + 1)
 		return size and size > #data and data .. read(size - #data) or data
@@ -41,21 +48,36 @@ function sockethelper.writefunc(fd)
 	end
 end
 
----Shuts the socket down when the time is up, which ends any wait on it.
----@param fd integer
----@param ticks integer?
----@return fun(): boolean cancel returns whether the time was up
-function sockethelper.deadline(fd, ticks)
-	local expired = false
-	local timer = ticks and skynet.timeout(ticks, function()
-		expired = true
-		socket.shutdown(fd)
+---@param host string
+---@param port integer
+---@param timeout integer?
+---@return integer? fd
+---@return string? reason
+local function open(host, port, timeout)
+	local fd = socket._connect(host, port)
+	local cancel = deadline(fd, timeout)
+	local ok, reason = socket._opened(fd)
+	if not cancel() then return ok and fd or nil, reason end
+	socket.close(fd)
+	return nil, "timed out"
+end
+
+---open for a project's copy of skynet's socket.lua, in which a connect cannot be given up.
+---@param host string
+---@param port integer
+---@param timeout integer?
+---@return integer? fd
+---@return string? reason
+local function open_through_copy(host, port, timeout)
+	if not timeout then return socket.open(host, port) end
+	local attempt = { reason = "timed out", awaited = true }
+	skynet.fork(function()
+		attempt.fd, attempt.reason = socket.open(host, port)
+		if attempt.awaited then skynet.wakeup(attempt) elseif attempt.fd then socket.close(attempt.fd) end
 	end)
-	return function()
-		if timer and not expired then skynet.killthread(timer) end
-		timer = nil
-		return expired
-	end
+	skynet.sleep(timeout, attempt)
+	attempt.awaited = false
+	return attempt.fd, attempt.reason
 end
 
 ---Yields. Raises socket_error if it fails.
@@ -64,14 +86,8 @@ end
 ---@param timeout? integer hundredths of a second
 ---@return integer fd
 function sockethelper.connect(host, port, timeout)
-	local fd = socket._connect(host, port)
-	local cancel = sockethelper.deadline(fd, timeout)
-	local ok, reason = socket._opened(fd)
-	if cancel() then
-		socket.close(fd)
-		ok, reason = false, "timed out"
-	end
-	if ok then return fd end
+	local fd, reason = (socket._connect and open or open_through_copy)(host, port, timeout)
+	if fd then return fd end
 	error(socket_error(("connect failed host = %s port = %s timeout = %s err = %s"):format(host, port, timeout, reason)))
 end
 

@@ -58,15 +58,17 @@ local function of_length(read, rest, left)
 	end
 end
 
----@param read http.Read
+---@param link http.Transport
 ---@param rest string
-local function until_closed(read, rest)
+---@param strict boolean?
+local function until_closed(link, rest, strict)
 	return function()
 		local ok, piece = true, rest
-		if rest == "" then ok, piece = pcall(read) end
+		if rest == "" then ok, piece = pcall(link.read) end
 		rest = ""
 		if ok then return piece, false end
 		if piece ~= socket_error then error(piece, 0) end
+		internal.check_end(link, strict)
 		return nil, true
 	end
 end
@@ -76,10 +78,11 @@ end
 ---@param rest string
 ---@param header http.Header
 ---@param framing integer|"chunked"|"unstated"
+---@param strict? boolean
 ---@return http.Stream
-return function(link, status, rest, header, framing)
+return function(link, status, rest, header, framing, strict)
 	local next_piece = framing == "chunked" and in_chunks(link.read, rest, header)
-		or framing == "unstated" and until_closed(link.read, rest)
+		or framing == "unstated" and until_closed(link, rest, strict)
 		or of_length(link.read, rest, framing --[[@as integer]])
 	return setmetatable({ status = status, header = header, connected = true, next_piece = next_piece }, Stream --[[@as table]])
 end

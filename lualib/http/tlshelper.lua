@@ -1,4 +1,5 @@
 -- TLS over a socket that this service holds, as read and write functions.
+local leftover = require "http.leftover"
 local ltls = require "ltls.c"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
@@ -81,13 +82,25 @@ end
 ---@return http.Read
 function tlshelper.readfunc(fd, session)
 	local read = sockethelper.readfunc(fd)
-	return function(size)
+	local function decrypt(size)
 		local ready, ended = session:feed()
 		while ready < (size or 1) do
 			if ended then error(sockethelper.socket_error("read failed fd = " .. fd)) end
 			ready, ended = session:feed(read())
 		end
 		return session:take(size)
+	end
+	return function(size, unused)
+		if size == leftover then
+			leftover.keep(session, unused --[[@as string]])
+			return true
+		end
+		local early = leftover.take(session)
+		if early == "" then return decrypt(size) end
+		if not size then return early end
+		if size >= #early then return early .. decrypt(size - #early) end
+		leftover.keep(session, early:sub(size + 1))
+		return early:sub(1, size)
 	end
 end
 

@@ -1,4 +1,5 @@
 -- A connection with or without TLS, for httpc and websocket.
+local deadline = require "http.deadline"
 local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
 
@@ -6,6 +7,7 @@ local sockethelper = require "http.sockethelper"
 ---@field read http.Read
 ---@field write http.Write
 ---@field readall fun(): string|false
+---@field failure? fun(strict: boolean?): string? once the input has ended, why that may not have been all of it
 ---@field close fun() yields
 
 ---@class http.Endpoint
@@ -16,6 +18,9 @@ local sockethelper = require "http.sockethelper"
 
 local transport = {}
 
+-- A project's copy of skynet's socket.lua has neither.
+local failure_of, expect = socket._failure or function(_) end, socket._expect or function(_, _) end
+
 ---@param fd integer
 ---@param session? tls.Session
 ---@return http.Transport
@@ -25,6 +30,7 @@ function transport.over(fd, session)
 			read = sockethelper.readfunc(fd),
 			write = sockethelper.writefunc(fd),
 			readall = function() return socket.readall(fd) end,
+			failure = function() return failure_of(fd) end,
 			close = function() socket.close(fd) end,
 		}
 	end
@@ -33,6 +39,10 @@ function transport.over(fd, session)
 		read = tls.readfunc(fd, session),
 		write = tls.writefunc(fd, session),
 		readall = tls.readallfunc(fd, session),
+		failure = function(strict)
+			if select(2, session:feed()) then return nil end
+			return failure_of(fd) or strict and "TLS ended without close_notify" or nil
+		end,
 		close = function()
 			session:close()
 			socket.write(fd, session:write())
@@ -62,15 +72,15 @@ function transport.dial(endpoint, address, timeout, converse)
 	local tls = endpoint.secure and require "http.tlshelper"
 	local session = tls and tls.newtls("client", tls.client_context(), endpoint.host) or nil
 	local fd = sockethelper.connect(address, endpoint.port, timeout)
-	local link, cancel = transport.over(fd, session), sockethelper.deadline(fd, timeout)
-	socket._expect(fd, true)
+	local link, cancel = transport.over(fd, session), deadline(fd, timeout)
+	expect(fd, true)
 	local ok, result = pcall(function()
 		if tls and session then tls.init_requestfunc(fd, session)() end
 		return converse(link, fd)
 	end)
 	local expired = cancel()
 	if ok and not expired then
-		socket._expect(fd, false)
+		expect(fd, false)
 		return result
 	end
 	link.close()

@@ -9,6 +9,7 @@ local transport = require "http.transport"
 
 local MAX_FROM_CLIENT <const>, MAX_FROM_SERVER <const> = 256 << 10, 256 << 20
 local MAX_CLOSE_REASON <const> = 123
+local TOO_BIG <const>, INTERNAL_ERROR <const> = 1009, 1011
 local GOING_AWAY <const> = string.pack(">I2", 1001) .. "The server is stopping."
 
 ---Each function is optional, and runs in the task that called websocket.accept.
@@ -27,10 +28,15 @@ local GOING_AWAY <const> = string.pack(">I2", 1001) .. "The server is stopping."
 ---@field link http.Transport
 ---@field decoder? http.FrameDecoder
 ---@field masks? true a client masks all that it sends
+---@field strict boolean
+---@field closing? true a close frame has been sent
 ---@field addr? string
 ---@field real_ip? string
 
-local websocket = {}
+local websocket = {
+	---Whether new connections follow RFC 6455 also where a program made for skynet may count on less. docs/network.md lists the cases.
+	strict = false,
+}
 
 ---@type table<integer, http.WebSocket?>
 local connections = {}
@@ -54,10 +60,19 @@ end
 ---@param key? integer
 local function send(connection, kind, payload, key) connection.link.write(core.frame(kind, payload, key or connection.masks)) end
 
+---Sends the one close frame of a connection. The peer may have gone.
+---@param connection http.WebSocket
+---@param payload? string
+local function send_close(connection, payload)
+	if connection.closing then return end
+	connection.closing = true
+	pcall(send, connection, "close", payload)
+end
+
 host.on_farewell(function()
 	for _, connection in pairs(connections) do
-		-- One without a decoder has not finished its handshake. The peer may have gone.
-		if connection.decoder then pcall(send, connection, "close", GOING_AWAY) end
+		-- One without a decoder has not finished its handshake.
+		if connection.decoder then send_close(connection, GOING_AWAY) end
 	end
 end)
 
@@ -67,13 +82,18 @@ end)
 ---@return string payload
 local function receive(connection)
 	local decoder = connection.decoder --[[@as http.FrameDecoder]]
-	local kind, payload = decoder:next()
-	while kind == nil do kind, payload = decoder:next(connection.link.read()) end
-	if not kind then error(payload, 0) end
+	local kind, payload, code = decoder:next()
+	while kind == nil do kind, payload, code = decoder:next(connection.link.read()) end
+	if not kind then
+		-- skynet answers a message that is too big with no frame at all.
+		if connection.strict or code ~= TOO_BIG then send_close(connection, string.pack(">I2", code)) end
+		release(connection)
+		error(payload, 0)
+	end
 	if kind == "ping" then
 		send(connection, "pong", payload)
 	elseif kind == "close" then
-		pcall(send, connection, "close") -- the peer need not wait for it
+		send_close(connection, connection.strict and payload:sub(1, 2) or nil)
 	end
 	return kind, payload
 end
@@ -92,16 +112,17 @@ end
 local function serve(connection, handler, upgrade)
 	local id = connection.id
 	notify(handler, "connect", id)
-	local request = handshake.answer(connection.link, upgrade)
+	local request = handshake.answer(connection.link, upgrade, connection.strict)
 	if request then
-		connection.decoder, connection.real_ip = core.decoder(MAX_FROM_CLIENT, request.rest), request.header["x-real-ip"] --[[@as string?]]
+		connection.decoder = core.decoder(MAX_FROM_CLIENT, request.rest, connection.strict, true)
+		connection.real_ip = request.header["x-real-ip"] --[[@as string?]]
 		notify(handler, "handshake", id, request.header, request.url)
 	end
 	while request and connections[id] do
 		local kind, payload = receive(connection)
 		if kind == "close" then
 			-- As in skynet, a code counts only with a reason.
-			if #payload <= 2 then return notify(handler, "close", id, nil, nil) end
+			if #payload < (connection.strict and 2 or 3) then return notify(handler, "close", id, nil, nil) end
 			return notify(handler, "close", id, string.unpack(">I2", payload), payload:sub(3))
 		elseif kind == "ping" or kind == "pong" then
 			notify(handler, kind, id)
@@ -143,11 +164,14 @@ function websocket.accept(id, handler, protocol, address, options)
 		socket.close(id)
 		return false, cause
 	end
-	local connection = { id = id, link = transport.over(id, session), addr = address }
+	local connection = { id = id, link = transport.over(id, session), addr = address, strict = websocket.strict }
 	connections[id] = connection
 	if handler and handler.warning then socket.warning(id, function(_, kilobytes) handler.warning(connection, kilobytes) end) end
 	ok, cause = xpcall(serve, debug.traceback, connection, handler, upgrade)
 	local closed_here = not connections[id]
+	if not ok and cause ~= socket_error and not closed_here and connection.decoder and connection.strict then
+		send_close(connection, string.pack(">I2", INTERNAL_ERROR))
+	end
 	release(connection)
 	if ok then return true end
 	if cause ~= socket_error then return false, cause end
@@ -165,8 +189,9 @@ function websocket.connect(url, header, timeout)
 	if not scheme then error(("invalid protocol: %q starts with neither ws:// nor wss://"):format(url), 2) end
 	local endpoint = transport.endpoint(authority, scheme == "wss")
 	local connection = transport.dial(endpoint, endpoint.host, timeout, function(link, id)
-		local rest = handshake.ask(link, authority, "/" .. target, header)
-		return { id = id, link = link, decoder = core.decoder(MAX_FROM_SERVER, rest), masks = true, addr = authority }
+		local strict = websocket.strict
+		local decoder = core.decoder(MAX_FROM_SERVER, handshake.ask(link, authority, "/" .. target, header, strict), strict)
+		return { id = id, link = link, decoder = decoder, masks = true, addr = authority, strict = strict }
 	end)
 	connections[connection.id] = connection
 	return connection.id
@@ -196,7 +221,11 @@ end
 ---@param masking_key? integer
 function websocket.write(id, data, kind, masking_key)
 	if kind and kind ~= "text" and kind ~= "binary" then error(("a message is text or binary, not %s"):format(kind), 2) end
-	send(checked(id), kind or "text", data, masking_key)
+	local connection = checked(id)
+	if connection.strict and kind ~= "binary" and not utf8.len(data or "") then
+		error("a text message must be UTF-8; send this one as binary", 2)
+	end
+	send(connection, kind or "text", data, masking_key)
 end
 
 ---@param id integer
@@ -216,9 +245,9 @@ end
 function websocket.close(id, code, reason)
 	local connection = connections[id]
 	if not connection then return end
-	local ok, cause = pcall(function() send(connection, "close", code and string.pack(">I2", code) .. shortened(reason or "")) end)
+	local ok, cause = pcall(function() send_close(connection, code and string.pack(">I2", code) .. shortened(reason or "")) end)
 	release(connection)
-	if not ok and cause ~= socket_error then skynet.error(cause) end
+	if not ok then skynet.error(cause) end
 end
 
 ---@param id integer

@@ -1,8 +1,10 @@
--- Looks names up in the hosts file, and then at one name server. socket.open needs none of this: it uses the system's resolver.
+-- Looks names up in the hosts file, and then at the name servers. socket.open needs none of this: it uses the system's resolver.
 local core = require "skynet.dns.core"
 local skynet = require "skynet"
 
 local MAX_NAME <const>, MAX_LABEL <const> = 253, 63
+-- A question is sent this often in all, 5 seconds apart, and so to no more servers.
+local ATTEMPTS <const> = 6
 -- A cache that reaches this many names starts afresh.
 local MAX_CACHED <const> = 4096
 
@@ -13,8 +15,9 @@ local dns = {
 	DEFAULT_RESOLV_CONF = "/etc/resolv.conf",
 }
 
----@type string?, integer
-local server, server_port = nil, 53
+---The one that answered last comes first.
+---@type string[]?, integer
+local servers, server_port = nil, 53
 ---@type table<string, string[]>?
 local hosts
 ---@type table<string, { addresses: string[], expires: integer }>, integer
@@ -49,13 +52,13 @@ local function read_hosts()
 	return found
 end
 
----@return string
-local function system_server()
-	local first
+---@return string[]
+local function system_servers()
+	local found = {}
 	each_entry(dns.DEFAULT_RESOLV_CONF, function(key, value)
-		if key == "nameserver" then first = first or value:match "%S+" end
+		if key == "nameserver" and #found < ATTEMPTS then found[#found + 1] = value:match "%S+" end
 	end)
-	return first or error(("Call dns.server first: %s names no server"):format(dns.DEFAULT_RESOLV_CONF))
+	return found[1] and found or error(("Call dns.server first: %s names no server"):format(dns.DEFAULT_RESOLV_CONF))
 end
 
 ---@param name string
@@ -69,13 +72,39 @@ local function is_legal(name)
 	return true
 end
 
----Sets the name server. Without one, the first of DEFAULT_RESOLV_CONF is asked.
+---Sets the name server. Without one, those of DEFAULT_RESOLV_CONF are asked in turn.
 ---@param address? string
 ---@param port? integer
-function dns.server(address, port) server, server_port = address, port or 53 end
+function dns.server(address, port) servers, server_port = address and { address }, port or 53 end
 
 ---Forgets the answers that were cached.
 function dns.flush() cache, cached = {}, 0 end
+
+---@param key string
+local function forget(key)
+	if cache[key] then cache[key], cached = nil, cached - 1 end
+end
+
+---core.ask of each server in turn, until one has addresses or denies that there are any.
+---@param name string
+---@param ipv6? boolean
+---@return string[]?, any, string?
+local function ask_servers(name, ipv6)
+	servers = servers or system_servers()
+	local order, reasons = servers, {}
+	local count = #order
+	-- A lone server's repeats share a socket, so that a late answer still counts.
+	for turn = 0, count == 1 and 0 or ATTEMPTS - 1 do
+		local at = turn % count + 1
+		local addresses, detail, denied = core.ask(order[at], server_port, name, ipv6, count == 1 and ATTEMPTS or 1)
+		if addresses or denied then
+			if at > 1 and servers == order then servers = table.move(order, 1, at - 1, count - at + 2, { table.unpack(order, at) }) end
+			return addresses, detail, denied
+		end
+		reasons[at] = detail
+	end
+	return nil, table.concat(reasons, "; ")
+end
 
 ---@param name string
 ---@param ipv6? boolean
@@ -84,9 +113,11 @@ local function ask(name, ipv6)
 	local key = key_of(name, ipv6)
 	local known = cache[key]
 	if known and known.expires > skynet.now() then return known.addresses end
-	server = server or system_server()
-	local addresses, seconds = core.ask(server, server_port, name, ipv6)
+	local addresses, seconds, denied = ask_servers(name, ipv6)
+	if denied then forget(key) end
+	if denied == "name" then forget(key_of(name, not ipv6)) end
 	if not addresses then
+		known = cache[key]
 		return known and known.addresses or error(("timeout or no answer for %s: %s"):format(name, seconds), 3)
 	end
 	if cached >= MAX_CACHED then dns.flush() end
@@ -95,7 +126,7 @@ local function ask(name, ipv6)
 	return addresses
 end
 
----Yields. Raises if there is no answer within 30 seconds, and no expired one to fall back on.
+---Yields. Raises if the name has no address, or if no server answers within 30 seconds and there is no expired answer to fall back on.
 ---@param name string an address is returned as it is
 ---@param ipv6? boolean
 ---@return string? first

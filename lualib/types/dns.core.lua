@@ -6,9 +6,11 @@ local core = {}
 ---@param server string
 ---@param port integer
 ---@param name string
----@param ipv6? boolean
+---@param ipv6 boolean?
+---@param attempts integer how often to send the question, 5 seconds apart
 ---@return string[]? addresses
 ---@return any # their seconds to live, or the reason why there are none
-function core.ask(server, port, name, ipv6) end
+---@return "name"|"address"|nil denied what does not exist, if the server says so
+function core.ask(server, port, name, ipv6, attempts) end
 
 return core

@@ -8,13 +8,13 @@
 ---@field chunk fun(self: http.Reader, limit: integer): chunk: string?, reason: string? "" is the last
 ---@field chunks fun(self: http.Reader, limit: integer): body: string?, reason: string?
 
----next returns a kind and a payload, nil if it needs more input, or false and a reason if the peer broke the protocol.
+---next returns a kind and a payload, nil if it needs more input, or false, a reason and a close code if the peer broke the protocol.
 ---@class http.FrameDecoder
----@field next fun(self: http.FrameDecoder, input: string?): kind: string|false|nil, payload: string
+---@field next fun(self: http.FrameDecoder, input: string?): kind: string|false|nil, payload: string, code: integer
 
 ---@class http.core
 ---@field reader fun(read: http.Read, rest: string?): http.Reader
----@field parse_fields fun(lines: string[], from: integer, header: table): http.Header? nil if a line is malformed
+---@field parse_fields fun(lines: string[], from: integer, header: table, strict: boolean?): http.Header? nil if a line is malformed
 ---@field parse_request_line fun(line: string): method: string?, target: string, version: number
 ---@field format_fields fun(header: table?, separator: string, ...: string): string leaves out the names that follow
 ---@field request_line fun(method: string, target: string): string
@@ -22,7 +22,7 @@
 ---@field split_target fun(target: string): string, string
 ---@field parse_query fun(query: string): table<string, string|string[]>
 ---@field escape fun(text: string|number): string
----@field decoder fun(limit: integer, rest: string?): http.FrameDecoder
+---@field decoder fun(limit: integer, rest: string?, strict: boolean?, from_client: boolean?): http.FrameDecoder
 ---@field frame fun(kind: string, payload: string?, key: integer|true|nil): string true picks a random key
 ---@field handshake_key fun(): string
 ---@field handshake_answer fun(key: any): string? nil if it is no key

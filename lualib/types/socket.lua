@@ -132,6 +132,14 @@ socket._abandon = nil
 ---Says whether an orderly stop waits for the id's reads.
 ---@type fun(id: integer, awaited: boolean)
 socket._expect = nil
+
+---Puts text back in front of the input.
+---@type fun(id: integer, text: string)
+socket._unread = nil
+
+---Why the input ended, unless it has not, or ended in order.
+---@type fun(id: integer): string?
+socket._failure = nil
 ---@type fun(msg: skynet.Message, sz: integer): ...
 socket._unpack = nil
 ---@type fun()

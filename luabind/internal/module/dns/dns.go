@@ -24,15 +24,15 @@ import (
 )
 
 const (
-	// A question is sent up to attempts times, retryAfter apart.
-	attempts, retryAfter = 6, 5 * time.Second
-	maxDatagram          = 4096
+	retryAfter  = 5 * time.Second
+	maxDatagram = 4096
 )
 
 // Library is skynet.dns.core.
 var Library = &vm.Library{Name: "dns", Functions: vm.Functions{"ask": ask}}
 
-// ask(server, port, name, ipv6) returns a list of addresses and their seconds to live, or nil and a reason.
+// ask(server, port, name, ipv6, attempts) returns a list of addresses and their seconds to live, or nil, a reason,
+// and what the server denies, if it gave an answer: the "name", or an "address" of that family.
 func ask(L *lua.LState) int {
 	server := net.JoinHostPort(vm.CheckString(L, 1), vm.CheckString(L, 2))
 	name, err := dnsmessage.NewName(strings.TrimSuffix(vm.CheckString(L, 3), ".") + ".")
@@ -40,6 +40,7 @@ func ask(L *lua.LState) int {
 	if lua.LVAsBool(vm.Arg(L, 4)) {
 		question.Type = dnsmessage.TypeAAAA
 	}
+	attempts := int(vm.CheckInteger(L, 5))
 	var reply *dnsmessage.Message
 	if err == nil {
 		type outcome struct {
@@ -47,7 +48,7 @@ func ask(L *lua.LState) int {
 			err   error
 		}
 		got := host.Await(L, func(ctx context.Context) outcome {
-			reply, err := lookUp(ctx, server, question)
+			reply, err := lookUp(ctx, server, question, attempts)
 			return outcome{reply, err}
 		})
 		reply, err = got.reply, got.err
@@ -57,9 +58,22 @@ func ask(L *lua.LState) int {
 	}
 	addresses, ttl := addressesIn(reply, question.Type)
 	if len(addresses) == 0 {
-		return vm.Return(L, lua.LNil, lua.LString(fmt.Sprintf("%s gave no address (%s)", server, strings.TrimPrefix(reply.RCode.String(), "RCode"))))
+		reason := fmt.Sprintf("%s gave no address (%s)", server, strings.TrimPrefix(reply.RCode.String(), "RCode"))
+		return vm.Return(L, lua.LNil, lua.LString(reason), denial(reply))
 	}
 	return vm.Return(L, vm.NewList(addresses), vm.Integer(int64(ttl)))
+}
+
+// denial tells an answer without addresses from a server's failure to find one, as RFC 8767 section 4 does.
+func denial(reply *dnsmessage.Message) lua.LValue {
+	switch {
+	case reply.RCode == dnsmessage.RCodeNameError:
+		return lua.LString("name")
+	// A server that neither knows the zone nor asks others only points elsewhere.
+	case reply.RCode == dnsmessage.RCodeSuccess && (reply.Authoritative || reply.RecursionAvailable):
+		return lua.LString("address")
+	}
+	return lua.LNil
 }
 
 func addressesIn(reply *dnsmessage.Message, kind dnsmessage.Type) (addresses []lua.LValue, ttl uint32) {
@@ -87,12 +101,12 @@ func allGroups(address [16]byte) string {
 	return strings.Join(groups, ":")
 }
 
-func lookUp(ctx context.Context, server string, question dnsmessage.Question) (*dnsmessage.Message, error) {
+func lookUp(ctx context.Context, server string, question dnsmessage.Question, attempts int) (*dnsmessage.Message, error) {
 	query := &dnsmessage.Message{
 		Header:    dnsmessage.Header{ID: uint16(rand.Uint32()), RecursionDesired: true},
 		Questions: []dnsmessage.Question{question},
 	}
-	reply, err := exchange(ctx, "udp", server, query, overUDP)
+	reply, err := exchange(ctx, "udp", server, query, overUDP(attempts))
 	if err == nil && reply.Truncated {
 		return exchange(ctx, "tcp", server, query, overTCP)
 	}
@@ -119,29 +133,33 @@ func exchange(ctx context.Context, network, server string, query *dnsmessage.Mes
 		if err := reply.Unpack(data); err != nil && !reply.Truncated || !reply.Response || reply.ID != query.ID {
 			return nil
 		}
-		if len(reply.Questions) > 0 && !strings.EqualFold(reply.Questions[0].Name.String(), query.Questions[0].Name.String()) {
+		if asked := query.Questions[0]; len(reply.Questions) > 0 &&
+			(reply.Questions[0].Type != asked.Type || !strings.EqualFold(reply.Questions[0].Name.String(), asked.Name.String())) {
 			return nil
 		}
 		return &reply
 	})
 }
 
-func overUDP(conn net.Conn, query []byte, accept func([]byte) *dnsmessage.Message) (_ *dnsmessage.Message, err error) {
-	space := make([]byte, maxDatagram)
-	for range attempts {
-		_ = conn.SetReadDeadline(time.Now().Add(retryAfter)) // fails only once closed, as the write then does
-		for _, err = conn.Write(query); err == nil; {
-			var n int
-			n, err = conn.Read(space)
-			if reply := accept(space[:n]); reply != nil {
-				return reply, nil
+// overUDP sends the query up to attempts times, retryAfter apart.
+func overUDP(attempts int) transport {
+	return func(conn net.Conn, query []byte, accept func([]byte) *dnsmessage.Message) (_ *dnsmessage.Message, err error) {
+		space := make([]byte, maxDatagram)
+		for range attempts {
+			_ = conn.SetReadDeadline(time.Now().Add(retryAfter)) // fails only once closed, as the write then does
+			for _, err = conn.Write(query); err == nil; {
+				var n int
+				n, err = conn.Read(space)
+				if reply := accept(space[:n]); reply != nil {
+					return reply, nil
+				}
+			}
+			if !errors.Is(err, os.ErrDeadlineExceeded) {
+				break
 			}
 		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			break
-		}
+		return nil, err
 	}
-	return nil, err
 }
 
 func overTCP(conn net.Conn, query []byte, accept func([]byte) *dnsmessage.Message) (*dnsmessage.Message, error) {

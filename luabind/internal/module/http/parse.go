@@ -37,10 +37,11 @@ func parseRequestLine(L *lua.LState) int {
 	return vm.Return(L, lua.LString(line[:first]), lua.LString(strings.Trim(line[first:last], blanks)), lua.LNumber(version))
 }
 
-// parseFields(lines, from, header) adds lines[from] and those after it to header, under lower-case
-// names. It returns header, or nil if a line is malformed.
+// parseFields(lines, from, header, strict) adds lines[from] and those after it to header, under lower-case
+// names. It returns header, or nil if a line is malformed. With strict, so is a folded line, and a name that is no token.
 func parseFields(L *lua.LState) int {
 	lines, from, header := vm.CheckTable(L, 1), vm.CheckInteger(L, 2), vm.CheckTable(L, 3)
+	strict := lua.LVAsBool(vm.Arg(L, 4))
 	lineAt := func(i int64) string {
 		line, _ := vm.ToString(vm.GetInt(lines, i))
 		return line
@@ -49,7 +50,7 @@ func parseFields(L *lua.LState) int {
 	for i, count := from, int64(vm.RawLen(lines)); i <= count; {
 		line := lineAt(i)
 		name, value, found := strings.Cut(line, ":")
-		if !found || continues(line) {
+		if !found || continues(line) || disguisesFraming(name) || strict && (!isToken(name) || continues(lineAt(i+1))) {
 			return vm.Return(L, lua.LNil)
 		}
 		parts := []string{value}
@@ -63,6 +64,12 @@ func parseFields(L *lua.LState) int {
 		addValue(L, header, lowerASCII(name), value)
 	}
 	return vm.Return(L, header)
+}
+
+// disguisesFraming reports a name that a proxy may take to say where the body ends, and we would not.
+func disguisesFraming(name string) bool {
+	bare := strings.TrimRight(name, blanks)
+	return bare != name && (strings.EqualFold(bare, "content-length") || strings.EqualFold(bare, "transfer-encoding"))
 }
 
 // lowerASCII leaves other bytes alone: strings.ToLower would turn the Kelvin sign into a "k".

@@ -1,7 +1,6 @@
 package http
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 
@@ -15,13 +14,40 @@ const (
 	crlf = "\r\n"
 	// maxChunkLine bounds a chunk's size line, with its extensions.
 	maxChunkLine = 4096
+	// overLimit is the one refusal of a chunk that is not for its form. httpd.lua knows it.
+	overLimit = "it is over the size limit"
 )
 
 // A reader cuts the parts of a message from what a Lua function gives: read() returns
 // some bytes, and read(n) exactly n. Its methods yield when that function does.
 type reader struct {
-	read    lua.LValue
-	pending bytes.Buffer
+	read lua.LValue
+	// pending is a part of what read returned, so passing it on costs no copy however many requests are in it.
+	pending string
+	// joined holds pending once it is made of several pieces. Its bytes are never written twice.
+	joined []byte
+}
+
+func (r *reader) add(piece string) {
+	if r.pending == "" {
+		r.pending, r.joined = piece, nil
+		return
+	}
+	if r.joined == nil {
+		r.joined = []byte(r.pending)
+	}
+	r.joined = append(r.joined, piece...)
+	r.pending = vm.Bytes(r.joined)
+}
+
+// next removes up to size bytes, and returns a copy, which keeps no others alive.
+func (r *reader) next(size int) string {
+	size = min(size, len(r.pending))
+	taken := strings.Clone(r.pending[:size])
+	if r.pending = r.pending[size:]; r.joined != nil {
+		r.joined = r.joined[size:]
+	}
+	return taken
 }
 
 var readerClass = vm.Class{Name: "http.reader", Methods: vm.Functions{
@@ -32,8 +58,7 @@ func (r *reader) References(visit func(lua.LValue)) { visit(r.read) }
 
 // newReader(read, pending) returns a reader that starts with the pending bytes.
 func newReader(L *lua.LState) int {
-	r := &reader{read: vm.CheckAny(L, 1)}
-	r.pending.WriteString(vm.Opt(L, 2, vm.CheckString, ""))
+	r := &reader{read: vm.CheckAny(L, 1), pending: vm.Opt(L, 2, vm.CheckString, "")}
 	return vm.Return(L, readerClass.New(L, r))
 }
 
@@ -52,21 +77,21 @@ func (r *reader) call(L *lua.LState, size ...lua.LValue) string {
 // line returns the next line without its CRLF, unless the two together are longer than limit.
 func (r *reader) line(L *lua.LState, limit int) (string, bool) {
 	for searched := 0; ; {
-		window := r.pending.Bytes()[:min(r.pending.Len(), limit)]
-		if at := bytes.Index(window[searched:], []byte(crlf)); at >= 0 {
-			return string(r.pending.Next(searched + at + len(crlf))[:searched+at]), true
+		window := r.pending[:min(len(r.pending), limit)]
+		if at := strings.Index(window[searched:], crlf); at >= 0 {
+			return r.next(searched + at + len(crlf))[:searched+at], true
 		}
 		if len(window) == limit {
 			return "", false
 		}
 		searched = max(0, len(window)-1)
-		r.pending.WriteString(r.call(L))
+		r.add(r.call(L))
 	}
 }
 
 // take asks for no more than is missing, so the next message stays in the socket.
 func (r *reader) take(L *lua.LState, size int) string {
-	head := string(r.pending.Next(size))
+	head := r.next(size)
 	if missing := size - len(head); missing > 0 {
 		head += r.call(L, vm.Integer(int64(missing)))
 	}
@@ -83,7 +108,7 @@ func (r *reader) chunk(L *lua.LState, limit int) (data, refusal string) {
 	case !ok || err != nil:
 		return "", "a chunk does not start with its size"
 	case size > uint64(limit):
-		return "", "it is over the size limit"
+		return "", overLimit
 	case size == 0:
 		return "", ""
 	}
@@ -120,9 +145,9 @@ func readExactly(L *lua.LState) int {
 // reader:rest() returns the bytes that were read but not used, and forgets them.
 func readRest(L *lua.LState) int {
 	r := checkReader(L)
-	rest := r.pending.Bytes()
-	r.pending = bytes.Buffer{}
-	return codec.PushBytes(L, rest)
+	rest := r.pending
+	r.pending, r.joined = "", nil
+	return vm.Return(L, lua.LString(rest))
 }
 
 // reader:chunk(limit) returns one chunk, "" for the last, or nil and a reason.

@@ -16,7 +16,7 @@ var Socket = &vm.Library{Name: "socket", Functions: vm.Functions{
 	"invalid": invalid, "disconnected": disconnected, "netstat": info, "resolve": resolve,
 
 	"_intercept": interceptEvents, "_unpack": unpackEvent, "_close": closeHeld, "_abandon": abandon, "_expect": expect,
-	"_kinds": callbackKinds, "_start": startHeld, "_opened": opened, "_udp_connect": connectHeldUDP,
+	"_kinds": callbackKinds, "_start": startHeld, "_opened": opened, "_udp_connect": connectHeldUDP, "_unread": unread, "_failure": failure,
 	"_connect": holds(connect, stream{}), "_bind": holds(bind, stream{}), "_listen": holds(listen, stream{serves: true}),
 	"_udp": holds(openUDP, udpStream), "_udp_listen": holds(listenUDP, udpStream), "_udp_dial": holds(dialUDP, udpStream),
 }}

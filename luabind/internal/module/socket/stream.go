@@ -45,6 +45,8 @@ type stream struct {
 	want           want
 	// answer is the Opened or Failed event that ended the opening.
 	answer *socket.Event
+	// failure is why the input ended, if not in order.
+	failure string
 }
 
 func (st *stream) satisfies(w want) bool {
@@ -172,6 +174,7 @@ func (o *owner) received(st *stream, event *socket.Event) {
 	exempt := waiting && st.want.separator == "" && st.want != untilTheEnd
 	if size > st.limit && !exempt || size > vm.MaxString {
 		o.service.Logf(slog.LevelWarn, "socket buffer overflow: fd=%d size=%d", st.id, size)
+		st.failure = "socket buffer overflow"
 		o.table.Close(st.id)
 		o.end(st)
 		return
@@ -198,6 +201,7 @@ func (o *owner) failed(st *stream, event *socket.Event) {
 		o.end(st)
 	default:
 		o.service.Logf(slog.LevelInfo, "socket: error on %d %s", event.ID, event.Text)
+		st.failure = event.Text
 		o.end(st)
 	}
 	o.table.Shutdown(event.ID)
