@@ -81,6 +81,26 @@ func TestBuiltInCodeDoesNotLeanOnACopy(t *testing.T) {
 	assert.Contains(t, got, "internal.lua serves only your own files: luanet's http.httpd, http.httpc, http.websocket will not use it")
 }
 
+func TestHTTPNeedsNoMoreOfItsHelpersThanSkynetsHave(t *testing.T) {
+	t.Parallel()
+	server, credentials := startGoServer(t, true, serveSamples)
+	credentials["luanet.toml"] += "preload = 'strip.lua'"
+	credentials["strip.lua"] = `
+		if ... ~= "client" then return end
+		local socket, helper, tls = require "skynet.socket", require "http.sockethelper", require "http.tlshelper"
+		local connect, opened = socket._connect, socket._opened
+		function socket.open(...)
+			local id = connect(...)
+			return opened(id) and id
+		end
+		socket._connect, socket._opened, socket._expect, socket._failure, socket._unread = nil
+		helper.deadline, tls.client_context, tls.server_context = nil`
+	assert.Equal(t, []string{"200\t012", "200\t012"}, runClient(t, credentials, `
+		print(httpc.get(args[1], "/until-closed"))
+		httpc.timeout = 6000
+		print(httpc.get(args[1], "/stream"))`, server.URL))
+}
+
 func TestABootstrapMadeForSkynetRuns(t *testing.T) {
 	t.Parallel()
 	got := succeed(t, skynetProject(t, "", `print("standalone", skynet.getenv "standalone")`, files{"service/bootstrap.lua": `

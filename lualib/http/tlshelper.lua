@@ -1,41 +1,11 @@
 -- TLS over a socket that this service holds, as read and write functions.
 local leftover = require "http.leftover"
 local ltls = require "ltls.c"
-local skynet = require "skynet"
 local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
+local tlscontext = require "http.tlscontext"
 
-local tlshelper = { newtls = ltls.newtls }
-
----A client that uses the context checks the server's certificate, as the cafile and tls_verify settings say.
----@return tls.Context
-function tlshelper.newctx()
-	local context, cafile = ltls.newctx(), skynet.getenv "cafile"
-	if cafile then context:set_ca(cafile) end
-	context:set_verify(skynet.getenv "tls_verify" ~= "false")
-	return context
-end
-
----@type tls.Context?, tls.Context?
-local client_context, server_context
-
----The context that httpc and websocket.connect use in this service.
----@return tls.Context
-function tlshelper.client_context()
-	client_context = client_context or tlshelper.newctx()
-	return client_context
-end
-
----The context that websocket.accept uses in this service, with the certfile and keyfile settings.
----@return tls.Context
-function tlshelper.server_context()
-	if not server_context then
-		local context = ltls.newctx()
-		context:set_cert(skynet.getenv "certfile" or "./server-cert.pem", skynet.getenv "keyfile" or "./server-key.pem")
-		server_context = context
-	end
-	return server_context
-end
+local tlshelper = { newtls = ltls.newtls, newctx = tlscontext.new, client_context = tlscontext.client, server_context = tlscontext.server }
 
 ---@param fd integer
 ---@param session tls.Session

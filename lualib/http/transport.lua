@@ -70,7 +70,7 @@ end
 ---@return T
 function transport.dial(endpoint, address, timeout, converse)
 	local tls = endpoint.secure and require "http.tlshelper"
-	local session = tls and tls.newtls("client", tls.client_context(), endpoint.host) or nil
+	local session = tls and tls.newtls("client", (tls.client_context or require("http.tlscontext").client)(), endpoint.host) or nil
 	local fd = sockethelper.connect(address, endpoint.port, timeout)
 	local link, cancel = transport.over(fd, session), deadline(fd, timeout)
 	expect(fd, true)

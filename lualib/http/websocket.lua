@@ -137,7 +137,7 @@ end
 ---@return tls.Session
 local function accept_tls(id)
 	local tls = require "http.tlshelper"
-	local session = tls.newtls("server", tls.server_context())
+	local session = tls.newtls("server", (tls.server_context or require("http.tlscontext").server)())
 	tls.init_responsefunc(id, session)()
 	return session
 end
