@@ -59,11 +59,9 @@ function internal.framing(header)
 	return length:find "^%d+$" and tonumber(length) --[[@as integer]] or "bad length"
 end
 
----@class http.RequestHead
+---@class http.RequestHead: http.Upgrade
 ---@field method string
----@field url string
 ---@field version number
----@field header http.Header
 ---@field rest string
 
 ---Reads the head of a request.
