@@ -50,7 +50,7 @@ type Message struct {
 	Session int32
 	// Payload belongs to the receiver once the message is sent. Bytes travel as a string.
 	Payload any
-	// sizeWord has the type in its top 8 bits, and the payload's size in the rest.
+	// sizeWord has the type in its top 8 bits, then the mark, and the payload's size in the rest.
 	sizeWord uint64
 }
 
@@ -63,7 +63,7 @@ func NewMessage(source Handle, kind Type, session int32, payload any, size int) 
 func (m *Message) Type() Type { return Type(m.sizeWord >> typeShift) }
 
 // Size returns the payload's size in bytes.
-func (m *Message) Size() int { return int(m.sizeWord & (1<<typeShift - 1)) }
+func (m *Message) Size() int { return int(m.sizeWord & (markBit - 1)) }
 
 // IsRequest reports whether the sender waits for a reply. A gate puts a socket
 // id in the session of a client message, so those do not count.
@@ -79,4 +79,6 @@ type Failure struct {
 	// Callee names the service that failed, when that is known.
 	Callee    string
 	Traceback string
+	// Unsent is true if the request is known never to have left this node.
+	Unsent bool
 }

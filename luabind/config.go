@@ -71,6 +71,7 @@ type Config struct {
 	Profile string `toml:"-"`
 
 	Cluster ClusterConfig `toml:"cluster" path:"true"`
+	Entity  EntityConfig  `toml:"entity"`
 
 	// Watch reloads each file when it is saved.
 	Watch bool `toml:"-"`

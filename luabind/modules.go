@@ -15,6 +15,7 @@ import (
 	"luanet/luabind/internal/module/db/mysql"
 	"luanet/luabind/internal/module/db/redis"
 	"luanet/luabind/internal/module/dns"
+	"luanet/luabind/internal/module/entity"
 	"luanet/luabind/internal/module/http"
 	"luanet/luabind/internal/module/kcp"
 	"luanet/luabind/internal/module/lfs"
@@ -80,6 +81,7 @@ func nativeModules() map[string]lua.LGFunction {
 		"pb.unsafe":           perNode(&schemas, (*pb.Node).OpenUnsafe),
 		"protoc.core":         pb.OpenCompiler,
 		"skynet.crypt":        crypt.Open,
+		"luanet.entity":       host.Opener(entity.Library),
 		"ltls.c":              host.Opener(ltls.Library),
 		"skynet.dns.core":     host.Opener(dns.Library),
 		"skynet.netpack":      host.Opener(socket.Netpack),

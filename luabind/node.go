@@ -81,9 +81,13 @@ func (n *Node) boot(c *Config) error {
 			return err
 		}
 	}
+	if err := c.attachEntities(node); err != nil {
+		return err
+	}
 	if err := c.joinCluster(node); err != nil {
 		return err
 	}
+	c.spreadEntities(node)
 	for _, name := range slices.Sorted(maps.Keys(c.Services)) {
 		if err := n.AddService(name, c.Services[name]); err != nil {
 			return err

@@ -141,7 +141,7 @@ func (f *tomlFile) readSetting(key string, raw toml.Primitive, field setting) er
 }
 
 func (f *tomlFile) assign(key string, value any, field setting) error {
-	if text, ok := value.(string); ok && field.tag.Get("path") != "" {
+	if text, ok := value.(string); ok && field.tag.Get("path") != "" && !strings.Contains(text, "://") {
 		value = f.resolve(text)
 	}
 	if err := field.set(value); err != nil {

@@ -80,6 +80,13 @@ function luanet.on_exit(address, callback)
 	end
 end
 
+---Launches a service under the local name .NAME, and starts it again, with a growing delay, when it is killed or fails to start.
+---Yields until it has started once. Raises if the name is taken, or the supervisor gives up before that.
+---@param name string
+---@param ... string|number as for skynet.newservice
+---@return string # its local name
+function luanet.supervise(name, ...) return require("luanet.supervise")(name, ...) end
+
 ---@return table<string, string> # "host:port" by name, for each node that is listed or in etcd, this one included
 function luanet.nodes()
 	require "skynet.cluster" -- reads the file of nodes

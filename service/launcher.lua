@@ -42,6 +42,11 @@ end
 ---@param source integer
 function command.LAUNCHOK(source) settle(source, true, source) end
 
+---Lists a service that the node has launched: an entity, or one that is supervised.
+---@param source integer
+---@param line string
+function command.ADOPT(source, line) services[source] = line end
+
 ---@param source integer
 ---@param reason? string
 function command.ERROR(source, reason)

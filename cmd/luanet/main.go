@@ -39,6 +39,7 @@ var subcommands = []command{
 	{"eval", "[flags] SERVICE [CODE]", "run Lua code in a service of a running node; without code, prompt", defineEval},
 	{"dap", "[flags]", "be the debugger of an editor, by the Debug Adapter Protocol on stdin and stdout", defineDAP},
 	{"reload", "[flags] NAME", "reload a service or module in a running node", defineReload},
+	{"entity", "get|export|import ...", "print a stored entity (get KIND ID), or move all through a file or a pipe", defineEntity},
 	{"stop", "[flags]", "stop a running node in order, and wait for that", defineStop},
 	{"drain", "[flags]", "let a running node's clients leave, and then stop it in order", defineDrain},
 }

@@ -27,6 +27,7 @@ type discovery struct {
 	release   func()
 	closeOnce sync.Once
 	handles   atomic.Pointer[harbor.Handles]
+	board     Board
 	// members belongs to changed, whose calls never overlap.
 	members map[string]record
 
@@ -53,6 +54,8 @@ func (d *discovery) changed(key, value string) {
 			}
 			d.router.SetMember(uint8(id), member)
 		}
+	case boardFolder:
+		d.board.changed(key, value)
 	case harbor.NamesFolder:
 		if d.names != nil {
 			d.names.Set(name, value)

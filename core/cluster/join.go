@@ -49,6 +49,7 @@ type Membership struct {
 // handles become reachable from theirs. Call it before the node has a service, and before other use of c.
 func (c *Cluster) Join(ctx context.Context, m Membership) error {
 	d := &discovery{cluster: c, ready: make(chan struct{}), members: map[string]record{}}
+	d.board.d, d.board.early = d, map[string]string{}
 	var err error
 	d.directory, err = directory.Open(ctx, directory.Options{
 		Endpoints: m.Endpoints, TLS: m.TLS, User: m.User, Password: m.Password,

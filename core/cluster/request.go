@@ -59,13 +59,13 @@ func (c *Cluster) undeliverable(r *Request, cause error) {
 		return
 	}
 	c.network.FailedCalls.Add(1)
-	c.fail(caller{r.Source, r.Via, r.Session, r.To}, fmt.Sprintf("%q", r.Node), "cannot be reached: "+cause.Error())
+	c.fail(caller{r.Source, r.Via, r.Session, r.To}, fmt.Sprintf("%q", r.Node), "cannot be reached: "+cause.Error(), true)
 }
 
-func (c *Cluster) fail(waiting caller, node, reason string) {
+func (c *Cluster) fail(waiting caller, node, reason string, unsent bool) {
 	callee := fmt.Sprintf("%v on node %s", waiting.callee, node)
 	if waiting.callee == (Address{}) {
 		callee = "the name table of node " + node
 	}
-	c.node.Fail(waiting.via, waiting.source, waiting.session, &core.Failure{Callee: callee, Reason: reason})
+	c.node.Fail(waiting.via, waiting.source, waiting.session, &core.Failure{Callee: callee, Reason: reason, Unsent: unsent})
 }

@@ -185,12 +185,12 @@ func (s *sender) abandon(cause error) int {
 	s.calls, s.retired = nil, true
 	s.mu.Unlock()
 	s.cluster.network.FailedCalls.Add(uint64(len(calls)))
-	reason := "cannot be reached: " + cause.Error()
-	if s.link.Connected() {
+	reason, connected := "cannot be reached: "+cause.Error(), s.link.Connected()
+	if connected {
 		reason = "was cut off before it replied: " + cause.Error()
 	}
 	for _, session := range slices.Sorted(maps.Keys(calls)) {
-		s.cluster.fail(calls[session], label, reason)
+		s.cluster.fail(calls[session], label, reason, !connected && s.link.Context().Err() != nil)
 	}
 	return len(calls)
 }
@@ -217,7 +217,7 @@ func (s *sender) Receive(body []byte) error {
 	s.mu.Unlock()
 	switch c := s.cluster; {
 	case found && answer.Failed:
-		c.fail(waiting, label, "failed: "+answer.Payload)
+		c.fail(waiting, label, "failed: "+answer.Payload, false)
 	case found:
 		m := core.NewMessage(waiting.via, core.TypeResponse, waiting.session, answer.Payload, len(answer.Payload))
 		_ = c.node.Send(waiting.source, &m) // the caller may be gone

@@ -66,6 +66,7 @@ end
 ---Notes what there is now, and returns a function that ends all that came after.
 ---@return fun()
 local function checkpoint()
+	local restore_entities = tester.keep_entities()
 	local services, earlier_mocks, had_tasks = tester.services(), {}, skynet.task() > 0
 	for name, handlers in pairs(mocks) do earlier_mocks[name] = handlers end
 	return function()
@@ -76,6 +77,7 @@ local function checkpoint()
 			for _, thread in ipairs(tester.tasks()) do skynet.killthread(thread) end
 		end
 		tester.kill_others(services)
+		restore_entities()
 		skynet.call(".service", "lua", "FORGET_ENDED")
 		local provider = skynet.call(".service", "lua", "LIST").service_provider
 		if provider then skynet.call(provider, "lua", "forget_ended") end

@@ -16,6 +16,7 @@
 ---@field settle fun() yields until no message is left
 ---@field unwatched fun(action: fun()) no fault meanwhile fails the test
 ---@field services fun(): table<integer, true>
+---@field keep_entities fun(): fun() ends all entities; the result does so again, and puts their store back as it is now
 ---@field kill_others fun(spared: table<integer, true>)
 ---@field tasks fun(): thread[] those of this service that wait
 ---@field mock fun(name: string, on: boolean)

@@ -134,6 +134,9 @@ func (n *Node) released(s *Service) {
 	for _, closed := range n.On.Close.All() {
 		closed(s)
 	}
+	if s.launch.ward != nil {
+		s.wardEnded()
+	}
 	last := !s.launch.system && n.userServices.Add(-1) == 0
 	// A project's own bootstrap service may end before the start service is launched.
 	if last && (n.startLaunched.Load() || n.Core.Resolve(".launcher") == 0) {

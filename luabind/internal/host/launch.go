@@ -34,6 +34,7 @@ type launchState struct {
 	// started is set by skynet.start, and initialized once the inits have run.
 	started, initialized bool
 	isStart, system      bool
+	ward                 *ward
 }
 
 // Boot launches the logger and the bootstrap service.
@@ -55,10 +56,14 @@ func (n *Node) Launch(name string, args []string) (*Service, error) {
 }
 
 func (n *Node) launch(name string, args []string, system bool, launcher core.Handle) (*Service, error) {
-	s := &Service{node: n, launch: launchState{args: args, system: system}}
+	return n.spawn(name, launchState{args: args, system: system}, launcher)
+}
+
+func (n *Node) spawn(name string, launch launchState, launcher core.Handle) (*Service, error) {
+	s, args, system := &Service{node: n, launch: launch}, launch.args, launch.system
 	s.rt = vm.NewRuntime(s, nil)
 	s.noteLauncher(launcher)
-	if start := strings.Fields(n.setting("start")); !system && (len(start) == 0 || start[0] == name) {
+	if start := strings.Fields(n.setting("start")); !system && launch.ward == nil && (len(start) == 0 || start[0] == name) {
 		s.launch.isStart = n.startLaunched.CompareAndSwap(false, true)
 	}
 	if s.launch.isStart && n.options.Script != "" {
@@ -128,6 +133,9 @@ func afterChunk(L *lua.LState) int {
 	case s.launch.isStart:
 		s.reportStarted()
 		s.node.Stopping.Stop(0)
+	case s.launch.ward != nil:
+		s.launch.task = s.running
+		vm.Throw(lua.LString(s.Path() + " did not call skynet.start"))
 	default:
 		s.Logf(slog.LevelWarn, "%s did not call skynet.start, so skynet.newservice goes on waiting for it", cmp.Or(s.Path(), s.Name()))
 	}
@@ -163,6 +171,10 @@ func afterStart(L *lua.LState) int {
 }
 
 func (s *Service) reportStarted() {
+	if s.launch.ward != nil {
+		s.wardStarted()
+		return
+	}
 	s.tellLauncher("LAUNCHOK")
 	if s.launch.isStart {
 		s.node.startedOnce.Do(func() { close(s.node.started) })
@@ -192,6 +204,9 @@ func (s *Service) launchFailed(fault *Fault) {
 	// A node that is stopping anyway makes launches fail.
 	if (s.launch.isStart || s.launch.system) && !s.node.Stopping.Begun() {
 		s.node.Stopping.Abort(1, fmt.Errorf("cannot start %s: %w", s.Name(), fault))
+	}
+	if s.launch.ward != nil {
+		s.launch.ward.cause = clip(fault.Text, maxReasonBytes)
 	}
 	s.tellLauncher("ERROR", lua.LString(fmt.Sprintf("cannot start %s: %s", s.Name(), clip(fault.Text, maxReasonBytes))))
 	s.exited = true

@@ -74,6 +74,7 @@ var skynetLibrary = &vm.Library{
 
 // coreLibrary is for lualib and the built-in services alone.
 var coreLibrary = &vm.Library{Name: "core", Functions: vm.Functions{
+	"launch_ward": coreLaunchWard, "has_service": coreHasService,
 	"launch": coreLaunch, "kill": coreKill, "abort": coreAbort, "monitor": coreMonitor, "watch": coreWatch,
 	"resolve": coreResolve, "bind": coreBind, "bind_global": coreBindGlobal, "await_global": coreAwaitGlobal,
 	"redirect": coreRedirect, "request": coreRequest, "timer": coreTimer, "callback": coreCallback, "record": coreRecord,

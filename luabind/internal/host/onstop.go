@@ -100,6 +100,9 @@ func (s *Service) endDrain() {
 // forkHook starts a list's next hook, and counts what becomes of it.
 func (s *Service) forkHook(list *hookList, unfinished *atomic.Int32, ended func()) {
 	counts, t := &s.node.Stopping.Hooks, s.fork(list.hooks[list.next], nil)
+	if !s.node.Stopping.Begun() {
+		counts = new(stopping.HookCounts) // one that departs earlier is no part of the stop's tally
+	}
 	list.running, list.cause = t, nil
 	list.next++
 	t.note().ended = func() {
@@ -186,6 +189,9 @@ func (t *task) inProgress() bool {
 
 // continueStop follows each message of a service that may be stopping.
 func (s *Service) continueStop() {
+	if s.launch.ward != nil {
+		s.tellQuiet()
+	}
 	if s.rare == nil || !s.rare.stop.begun {
 		return
 	}
@@ -201,9 +207,13 @@ func (s *Service) continueStop() {
 		return
 	}
 	if stop.exits {
+		if !s.mayExit() {
+			return
+		}
 		for _, farewell := range stop.farewells {
 			s.Do(func(L *lua.LState) { vm.Apply(L, farewell) })
 		}
+		s.tellFarewell()
 		s.exit()
 		return
 	}
@@ -256,7 +266,7 @@ func (s *Service) abandonHooks() {
 	if inHook {
 		counts.Stopping.Add(-1)
 	}
-	if inHook || !s.exited && s.node.Stopping.ShutOut() {
+	if inHook && s.node.Stopping.Begun() || !s.exited && s.node.Stopping.ShutOut() {
 		counts.Lost.Add(int64(s.standing.stopHooks.Load()))
 	}
 }

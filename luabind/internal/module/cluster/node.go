@@ -71,6 +71,9 @@ func Start(n *host.Node, settings Settings) error {
 	return nil
 }
 
+// Of returns a node's cluster.
+func Of(n *host.Node) *cluster.Cluster { return clusters.Of(n).Cluster }
+
 // Stats returns the counters of a node's links, or false if it has not used the cluster. Any goroutine may call it.
 func Stats(n *host.Node) (cluster.Stats, bool) {
 	if c := clusters.Existing(n); c != nil {

@@ -10,6 +10,7 @@ import (
 	"luanet/core"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lua/vm"
+	"luanet/luabind/internal/module/entity"
 )
 
 var declaresTests = regexp.MustCompile(`\b(it|describe|pending)\s*[("']`)
@@ -24,7 +25,8 @@ func (r *nodeRun) openTester(L *lua.LState) int {
 		},
 		Functions: vm.Functions{
 			"on_trouble": r.luaOnTrouble, "wanted": r.luaWanted, "begin": r.luaBegin, "settle": r.luaSettle,
-			"unwatched": r.luaUnwatched, "services": r.luaServices, "kill_others": r.luaKillOthers, "tasks": luaTasks,
+			"keep_entities": r.luaKeepEntities,
+			"unwatched":     r.luaUnwatched, "services": r.luaServices, "kill_others": r.luaKillOthers, "tasks": luaTasks,
 			"wait":    procedure(func(L *lua.LState) { host.Of(L).WaitIdle(L, vm.Arg(L, 1)) }),
 			"fail":    procedure(func(L *lua.LState) { r.fail(vm.Display(L, vm.Arg(L, 1))) }),
 			"pending": procedure(func(*lua.LState) { r.update(func(current *result) { current.pending = true }) }),
@@ -109,6 +111,11 @@ func (r *nodeRun) luaKillOthers(L *lua.LState) int {
 		}
 	}
 	return 0
+}
+
+func (r *nodeRun) luaKeepEntities(L *lua.LState) int {
+	restore := entity.Checkpoint(r.node)
+	return vm.Return(L, vm.Function("restore_entities", procedure(func(*lua.LState) { restore() })))
 }
 
 func luaTasks(L *lua.LState) int {

@@ -1,0 +1,278 @@
+package entity
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"luanet/core"
+	"luanet/core/cluster"
+	"luanet/luabind/internal/host/pack"
+)
+
+// A message to another node's shard goes as a cluster call to that node's keeper, and names the claim
+// under which the sender believes that node to own the shard. A claim is never made twice, so a node
+// that has refused one message of a claim refuses all later ones. The sender takes the refused ones back,
+// and forwards nothing to the next owner while any is unanswered. That keeps each sender's order.
+
+const (
+	keeperAddress = ".luanet_entities"
+	letterFormat  = 1
+	notMine       = "does not have that shard"
+	// maxWaiting letters may wait in one shard for an owner.
+	maxWaiting = 100_000
+	// retryDelay is the pause before an owner that could not be reached is tried again.
+	retryDelay = 200 * time.Millisecond
+)
+
+type purpose uint8
+
+const (
+	toCall purpose = iota
+	toSend
+	toAsk // whether the entity is running
+)
+
+// A letter is a message that no shard has admitted yet.
+type letter struct {
+	message core.Message
+	id      string
+	purpose purpose
+	// nested is true if an entity sent it.
+	nested bool
+	// foreign is true if another node did. Its message then has a session whatever the purpose.
+	foreign bool
+
+	route    *route
+	serial   uint64
+	deadline time.Time
+	flight   *flight
+}
+
+// A flight is the letters that have gone to one owner and are not yet answered.
+type flight struct {
+	to    claim
+	count int
+	// overtaken is when the shard was first seen to have another owner.
+	overtaken time.Time
+}
+
+// A route is a shard's part in a cluster. The shard's lock guards it, and its methods expect that.
+type route struct {
+	shard *shard
+	ownership
+
+	waiting []*letter
+	serial  uint64
+	flight  *flight
+	// returned have come back while others of their flight are out.
+	returned []*letter
+	// refusedBy is not tried again, and no owner before retryAt. trouble says why.
+	refusedBy claim
+	retryAt   time.Time
+	trouble   string
+	reminded  bool
+}
+
+func (r *route) submit(l *letter) error {
+	if len(r.waiting) >= maxWaiting {
+		return fmt.Errorf("%d messages already wait for its shard to have an owner", maxWaiting)
+	}
+	r.serial++
+	l.route, l.serial, l.deadline = r, r.serial, time.Now().Add(r.shard.kind.cluster.patience)
+	r.waiting = append(r.waiting, l)
+	r.pump()
+	return nil
+}
+
+// pump moves on the letters that can go, and sees to it that it is called again if any stay.
+func (r *route) pump() {
+	if f := r.flight; f != nil && f.to != r.owner && f.overtaken.IsZero() {
+		f.overtaken = time.Now()
+	}
+	// An owner that lives on without etcd may sit on a call for ever.
+	if f := r.flight; f != nil && (f.count == 0 || !f.overtaken.IsZero() && time.Since(f.overtaken) > r.shard.kind.cluster.peerTimeout) {
+		if r.flight = nil; r.returned != nil {
+			slices.SortFunc(r.returned, func(a, b *letter) int { return cmp.Compare(a.serial, b.serial) })
+			r.waiting, r.returned = append(r.returned, r.waiting...), nil
+		}
+	}
+	switch {
+	case r.owned && r.flight == nil && !r.closing:
+		r.admitWhere(func(*letter) bool { return true })
+	case r.canForward():
+		for _, l := range r.waiting {
+			r.forward(l)
+		}
+		r.waiting = nil
+	}
+	r.shard.direct = r.owned && r.flight == nil && !r.closing
+	if !r.reminded && (len(r.waiting) > 0 || r.flight != nil && (r.flight.to != r.owner || r.returned != nil)) {
+		r.reminded = true
+		r.shard.kind.cluster.after(retryDelay/2, r.shard, r.remind)
+	}
+}
+
+func (r *route) canForward() bool {
+	return r.claim == "" && r.owner != "" && r.owner != r.refusedBy && r.owner.node() != r.shard.kind.cluster.name &&
+		(r.flight == nil || r.flight.to == r.owner && r.returned == nil) && (r.retryAt.IsZero() || time.Now().After(r.retryAt))
+}
+
+func (r *route) remind() {
+	r.reminded = false
+	now, c := time.Now(), r.shard.kind.cluster
+	for len(r.waiting) > 0 && now.After(r.waiting[0].deadline) {
+		why := cmp.Or(r.trouble, "its shard is moving")
+		if r.owner == "" {
+			why = "no node has taken its shard; one must be up, in touch with etcd, and host the kind"
+		}
+		r.fail(r.waiting[0], fmt.Sprintf("was not reached within %v, so the message has not run: %s", c.patience, why))
+		r.waiting = r.waiting[1:]
+	}
+	r.pump()
+}
+
+func (r *route) fail(l *letter, reason string) {
+	k, key := r.shard.kind, r.shard.key(l.id)
+	if k.keeper.fail(&l.message, key.String(), reason); !l.message.IsRequest() {
+		k.complain("a send may be lost: entity %v %s", key, reason)
+	}
+}
+
+func (r *route) admitWhere(passes func(l *letter) bool) {
+	letters := r.waiting
+	r.waiting = nil
+	for _, l := range letters {
+		if passes(l) {
+			r.admit(l)
+		} else {
+			r.waiting = append(r.waiting, l)
+		}
+	}
+}
+
+// Packed, as skynet.pack has them.
+const packedFalse, packedTrue = "\x01", "\x09"
+
+func (r *route) admit(l *letter) {
+	keeper, m := r.shard.kind.keeper, l.message
+	if l.purpose == toAsk {
+		answer := packedFalse
+		if r.shard.isRunning([]byte(l.id)) {
+			answer = packedTrue
+		}
+		keeper.respond(m.Source, m.Session, answer, len(answer))
+		return
+	}
+	if l.purpose == toSend {
+		m.Session = 0
+	}
+	if err := r.shard.admit([]byte(l.id), &m, nil); err != nil {
+		r.fail(l, "cannot be reached: "+err.Error())
+	} else if l.purpose == toSend && l.foreign {
+		keeper.respond(m.Source, l.message.Session, "", 0)
+	}
+}
+
+// refuseForeign sends back what other nodes have sent under a claim that has ended.
+func (r *route) refuseForeign() {
+	r.waiting = slices.DeleteFunc(r.waiting, func(l *letter) bool {
+		if l.foreign {
+			r.shard.kind.keeper.fail(&l.message, keeperName, notMine)
+		}
+		return l.foreign
+	})
+}
+
+func (r *route) forward(l *letter) {
+	k := r.shard.kind
+	body, isBytes := l.message.Payload.(string)
+	if !isBytes {
+		if body, isBytes = pack.Export(l.message.Payload); !isBytes {
+			r.fail(l, "is on another node, where the pointer in the message means nothing")
+			return
+		}
+	}
+	session := k.keeper.expect(l)
+	if err := k.cluster.links.Submit(&cluster.Request{
+		Node: r.owner.node(), To: cluster.Address{Name: keeperAddress}, Payload: l.head(k.name, r.owner) + body,
+		Source: k.keeper.handle, Via: k.keeper.handle, Session: session,
+	}); err != nil {
+		k.keeper.forget(session)
+		r.fail(l, fmt.Sprintf("on node %q cannot be reached: %v", r.owner.node(), err))
+		return
+	}
+	if r.flight == nil {
+		r.flight = &flight{to: r.owner}
+	}
+	l.flight = r.flight
+	l.flight.count++
+}
+
+// head is: format, purpose, nested, and then the kind, the id and the claim, each after its length.
+func (l *letter) head(kind string, to claim) string {
+	head := append(make([]byte, 0, 128), letterFormat, byte(l.purpose), 0)
+	if l.nested {
+		head[2] = 1
+	}
+	for _, field := range [...]string{kind, l.id, string(to)} {
+		head = append(binary.BigEndian.AppendUint16(head, uint16(len(field))), field...)
+	}
+	return string(head)
+}
+
+var errMalformed = errors.New("got a message that is not for an entity, or is from a later luanet")
+
+func openLetter(m *core.Message) (l *letter, kind string, to claim, err error) {
+	rest, _ := m.Payload.(string)
+	if len(rest) < 3 || rest[0] != letterFormat || purpose(rest[1]) > toAsk || !m.IsRequest() {
+		return nil, "", "", errMalformed
+	}
+	l, rest = &letter{purpose: purpose(rest[1]), nested: rest[2] == 1, foreign: true}, rest[3:]
+	var fields [3]string
+	for i := range fields {
+		if len(rest) < 2 || len(rest) < 2+(int(rest[0])<<8|int(rest[1])) {
+			return nil, "", "", errMalformed
+		}
+		end := 2 + (int(rest[0])<<8 | int(rest[1]))
+		fields[i], rest = rest[2:end], rest[end:]
+	}
+	l.id, l.message = fields[1], core.NewMessage(m.Source, core.TypeLua, m.Session, rest, len(rest))
+	l.message.Mark()
+	return l, fields[0], claim(fields[2]), nil
+}
+
+// answered takes the lock. It has the owner's answer to a letter that was forwarded.
+func (l *letter) answered(m *core.Message) {
+	r := l.route
+	r.shard.mu.Lock()
+	defer r.shard.mu.Unlock()
+	defer r.pump()
+	l.flight.count--
+	failure, failed := m.Payload.(*core.Failure)
+	if !failed {
+		if r.trouble, r.retryAt = "", (time.Time{}); l.message.IsRequest() {
+			r.shard.kind.keeper.respond(l.message.Source, l.message.Session, m.Payload, m.Size())
+		}
+		return
+	}
+	where := fmt.Sprintf("on node %q ", l.flight.to.node())
+	switch reason := failure.Reason; {
+	case reason == "failed: call failed: service "+keeperName+" "+notMine:
+		r.refusedBy, r.trouble = l.flight.to, ""
+	case failure.Unsent || reason == "failed: call to invalid address "+keeperAddress:
+		r.retryAt, r.trouble = time.Now().Add(retryDelay), fmt.Sprintf("node %q %s", l.flight.to.node(), reason)
+	default:
+		r.fail(l, where+strings.Replace(reason, "failed: call failed: service ", "failed: ", 1))
+		return
+	}
+	if l.flight == r.flight {
+		r.returned = append(r.returned, l)
+	} else {
+		r.fail(l, where+"was too slow to say that it has moved, so the message has not run")
+	}
+}
