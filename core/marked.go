@@ -11,7 +11,8 @@ const markBit = 1 << (typeShift - 1)
 // Mark says that the message is for whatever its receiver stands for, so a successor may have it.
 func (m *Message) Mark() { m.sizeWord |= markBit }
 
-func (m *Message) marked() bool { return m.sizeWord&markBit != 0 }
+// Marked reports whether Mark was called.
+func (m *Message) Marked() bool { return m.sizeWord&markBit != 0 }
 
 // TakeMarked removes the marked messages that a retired service never began. It is for its Release.
 func (s *Service) TakeMarked() (marked []Message) {
@@ -20,10 +21,10 @@ func (s *Service) TakeMarked() (marked []Message) {
 	defer b.mu.Unlock()
 	b.resize(b.length)
 	b.ring = slices.DeleteFunc(b.ring, func(m Message) bool {
-		if m.marked() {
+		if m.Marked() {
 			marked = append(marked, m)
 		}
-		return m.marked()
+		return m.Marked()
 	})
 	b.length = len(b.ring)
 	return marked

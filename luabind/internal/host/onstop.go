@@ -248,6 +248,9 @@ func (s *Service) refusesAfterHooks(m *core.Message) bool {
 	case core.TypeResponse, core.TypeError, core.TypeSystem, core.TypeSocket, core.TypeDebug, core.TypeTrace:
 		return false
 	}
+	if m.Marked() {
+		return false // an entity saves once more as it ends
+	}
 	sender := s.node.LuaService(m.Source)
 	if s.standing.finished.Load() == 0 || sender != nil && sender.standing.saving.Load() {
 		return false
