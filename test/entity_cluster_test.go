@@ -95,6 +95,19 @@ func TestARequestCannotKeepAnEntityFromMoving(t *testing.T) {
 	gate.gives(`ask(1, "state.gold, luanet.node_name()")`, "1 b")
 }
 
+func TestASendOutlastsTheScriptThatMadeIt(t *testing.T) {
+	t.Parallel()
+	c := newEntityCluster(t, 20, 20)
+	folder := puppetProject(t, `entity.send("puppet", 1, "state.gold = state.gold + 1")`)
+	files{"game/luanet.toml": entitySettings(c.store, c.etcd.member("brief", 0))}.writeTo(t, folder)
+	succeed(t, folder, "game/main.lua")
+	assert.Contains(t, storedPuppet(t, folder, "1"), "gold = 101,")
+	host := c.join("host", "")
+	host.gives(`ask(2, "")`, "")
+	succeed(t, folder, "game/main.lua")
+	host.comesToGive(`ask(1, "state.gold")`, "102")
+}
+
 func TestEntitiesOutliveEtcdAndTheirNode(t *testing.T) {
 	t.Parallel()
 	c := newEntityCluster(t, 3, 5)

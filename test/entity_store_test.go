@@ -64,6 +64,7 @@ func TestEntityStores(t *testing.T) {
 			t.Run("outlives killed nodes", s.outlivesKilledNodes)
 			t.Run("moves through an export", s.movesThroughAnExport)
 			t.Run("raises for an unreadable record", s.raisesForAnUnreadableRecord)
+			t.Run("takes the largest record", s.takesTheLargestRecord)
 			if s.server != nil {
 				s.raisesWhileDown(t)
 			}
@@ -79,12 +80,17 @@ func (s storeSuite) keepsWhatWasSaved(t *testing.T) {
 	const ids = `ipairs { "a", "A", "a ", "a\0b", "\255'\"", "é", 7, "07", "7.0", ("x"):rep(255), "*", "a:b" }`
 	first := s.node(t)
 	first.gives(`for i, id in `+ids+` do ask(id, "state.place = ... entity.save()", i) end`, "")
-	first.gives(`ask("large", [[state.text = ("\0'"):rep((2 << 20) - 32) entity.save()]])`, "")
 	first.killAndWait()
 	second := s.node(t)
 	second.gives(`for i, id in `+ids+` do assert(ask(id, "state.place") == i, i) end`, "")
-	second.gives(`ask("large", [[state.text == ("\0'"):rep((2 << 20) - 32)]]), ask("new", "state.gold, state.place")`, "true 100 nil")
+	second.gives(`ask("new", "state.gold, state.place")`, "100 nil")
 	assert.NotContains(t, second.stderr.String(), "may lose")
+}
+
+func (s storeSuite) takesTheLargestRecord(t *testing.T) {
+	const text = `("\0'"):rep((2 << 20) - 32)`
+	s.node(t).gives(`ask("large", [[state.text = `+text+` entity.save()]])`, "")
+	s.node(t).gives(`ask("large", [[state.text == `+text+`]])`, "true")
 }
 
 func (s storeSuite) letsOneWriterSave(t *testing.T) {

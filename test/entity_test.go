@@ -79,7 +79,7 @@ func TestASupervisorKeepsItsNodeRunningAndGoesWithIt(t *testing.T) {
 	t.Parallel()
 	folder := puppetProject(t, `
 		skynet.start(function()
-			skynet.call(luanet.supervise("puppet", "plain"), "lua", "skynet.timeout(1, function() skynet.kill(skynet.self()) end)")
+			skynet.call(luanet.supervise("puppet", "plain"), "lua", "skynet.timeout(1, function() skynet.kill(skynet.self()) end) return")
 			skynet.exit()
 		end)`)
 	p := start(t, folder, "--log-level", "debug", "game/main.lua")

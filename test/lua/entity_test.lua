@@ -161,9 +161,9 @@ describe("an entity that cannot start", function()
 
 	it("keeps sends until it can", function()
 		on_start = function() return #starts < 4 and "error 'no luck'" end
-		tell(1, "table.insert(state.log, 1)")
+		tell(1, "table.insert(state.log, ...)", 1)
 		skynet.sleep(15)
-		tell(1, "table.insert(state.log, 2)")
+		tell(1, "table.insert(state.log, ...)", 2)
 		skynet.sleep(100)
 		assert.are.same({ 1, 2 }, ask(1, "state.log"))
 	end)

@@ -150,6 +150,12 @@ func (n *Entities) Stop(ctx context.Context) {
 		for _, e := range sh.entities {
 			e.failHeld("cannot start: the node has stopped", true)
 		}
+		if r := sh.route; r != nil {
+			for _, l := range slices.Concat(r.returned, r.waiting) {
+				r.fail(l, "was not reached before this node stopped")
+			}
+			r.returned, r.waiting = nil, nil
+		}
 	})
 }
 

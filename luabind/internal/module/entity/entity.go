@@ -117,7 +117,7 @@ func (e *entity) proceed() {
 	}
 	if e.failures > 0 && !sh.moving() {
 		e.setAlarm(grudge)
-	} else if !e.writing && sh.entities[e.id] == e {
+	} else if e.writing == nil && sh.entities[e.id] == e {
 		e.clearAlarm()
 		if delete(sh.entities, e.id); len(sh.entities) == 0 && sh.moving() {
 			sh.route.review()

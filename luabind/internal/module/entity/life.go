@@ -144,7 +144,7 @@ func (l *life) force() {
 func (l *life) cutShort() {
 	e, node := l.entity, l.service.Node()
 	switch {
-	case !l.shut && e.writing:
+	case !l.shut && e.writing != nil:
 		e.setAlarm(leaveLimit) // the store's answer decides
 	case l.hurried:
 		node.Kill(l.service.Handle())

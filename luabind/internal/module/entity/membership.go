@@ -168,7 +168,7 @@ func (c *membership) share() {
 		return
 	}
 	for _, name := range slices.Concat(c.settings.Kinds, slices.Sorted(maps.Keys(c.kinds))) {
-		if c.ready && !c.self.Draining && !slices.Contains(c.self.Hosts, name) && c.hosts(name) {
+		if c.ready && !slices.Contains(c.self.Hosts, name) && c.hosts(name) {
 			c.self.Hosts = append(c.self.Hosts, c.know(name).name)
 		}
 	}
@@ -264,7 +264,7 @@ func (c *membership) drain() {
 		had := c.countShards(func(r *route) bool { return r.owned })
 		c.share()
 		c.awaitNone(time.Time{}, func(r *route) bool {
-			return r.owned && !r.lastResort || !r.owned && r.owner != "" && len(r.waiting)+len(r.returned) > 0
+			return r.owned && !r.lastResort || r.holdsSends()
 		})
 		if c.countShards(func(r *route) bool { return r.owned }) >= had {
 			return

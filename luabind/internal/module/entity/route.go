@@ -136,6 +136,11 @@ func (r *route) remind() {
 	r.pump()
 }
 
+// holdsSends reports whether a send would be lost if the node ended now.
+func (r *route) holdsSends() bool {
+	return slices.ContainsFunc(slices.Concat(r.waiting, r.returned), func(l *letter) bool { return l.purpose == toSend })
+}
+
 func (r *route) fail(l *letter, reason string) {
 	k, key := r.shard.kind, r.shard.key(l.id)
 	if k.keeper.fail(&l.message, key.String(), reason); !l.message.IsRequest() {

@@ -51,11 +51,10 @@ func decode(L *lua.LState, record string) (*lua.LTable, error) {
 type saving struct {
 	version int64
 	// digest is that of the stored record, or zero if that is not known.
-	digest  [sha256.Size]byte
-	writing bool
-	// next is written once the write in flight is done, and loads wait for both.
-	next  *write
-	loads []func()
+	digest [sha256.Size]byte
+	// writing is in flight, next follows it, and loads wait for both.
+	writing, next *write
+	loads         []func()
 }
 
 // A write stands for all the saves that came while the last was in flight. The newest record includes the others.
@@ -70,7 +69,7 @@ type write struct {
 func (e *entity) fetch(done func(store.Record, error)) {
 	load := func() { e.shard.kind.journal.Load(e.key(), done) }
 	e.shard.mu.Lock()
-	waits := e.writing
+	waits := e.writing != nil
 	if waits {
 		e.loads = append(e.loads, load)
 	}
@@ -109,16 +108,21 @@ func (l *life) save(record string, unlessStored bool, done func(error)) {
 		done(errors.New("it " + disowned))
 		return
 	}
-	if unlessStored && !e.writing && digest == e.digest {
+	if unlessStored && e.writing == nil && digest == e.digest {
 		e.shard.mu.Unlock()
 		done(nil)
+		return
+	}
+	if unlessStored && e.writing != nil && e.next == nil && digest == e.writing.digest {
+		e.writing.waiters = append(e.writing.waiters, done)
+		e.shard.mu.Unlock()
 		return
 	}
 	if e.next == nil {
 		e.next = &write{by: l}
 	}
 	e.next.record, e.next.digest, e.next.waiters = record, digest, append(e.next.waiters, done)
-	if e.writing {
+	if e.writing != nil {
 		e.shard.mu.Unlock()
 		return
 	}
@@ -127,7 +131,7 @@ func (l *life) save(record string, unlessStored bool, done func(error)) {
 
 func (e *entity) writeNextAndUnlock() {
 	w, version := e.next, e.version
-	e.next, e.writing = nil, true
+	e.next, e.writing = nil, w
 	e.shard.mu.Unlock()
 	record := store.Record{Key: e.key(), Version: version + 1, Data: w.record}
 	e.shard.kind.journal.Save(store.Write{Record: record, Replaces: version}, func(err error) { e.written(w, err) })
@@ -164,7 +168,7 @@ func (e *entity) written(w *write, err error) {
 		e.writeNextAndUnlock()
 		return
 	}
-	if loads, e.loads, e.writing = e.loads, nil, false; e.phase == resting {
+	if loads, e.loads, e.writing = e.loads, nil, nil; e.phase == resting {
 		e.proceed()
 	}
 	e.shard.mu.Unlock()

@@ -94,7 +94,7 @@ func (sh *shard) admit(id []byte, m *core.Message, worker *core.Worker) error {
 // isRunning stays true until an entity that leaves has saved.
 func (sh *shard) isRunning(id []byte) bool {
 	e := sh.entities[string(id)]
-	return e != nil && (e.writing || e.life != nil && (e.life.finished || sh.kind.node.Core.Lookup(e.life.service.Handle()) != nil))
+	return e != nil && (e.writing != nil || e.life != nil && (e.life.finished || sh.kind.node.Core.Lookup(e.life.service.Handle()) != nil))
 }
 
 // inOrder returns the entities by id, so that a test's order can be replayed.
