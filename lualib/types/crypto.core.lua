@@ -13,7 +13,7 @@
 
 ---Texts, keys, digests and signatures are raw bytes.
 ---@class luanet.crypto
----@field package new_json any
+---@field new_json any is taken away by luanet.crypto, which alone needs it
 local crypto = {}
 
 ---@param hash crypto.Hash
