@@ -18,9 +18,9 @@ func command(folder string, variables ...string) *exec.Cmd {
 }
 
 const taskLoops = `local loops = {
-	"local function retry() skynet.fork(retry) end retry()",
-	"local function retry() skynet.fork(retry) skynet.fork(function() end) end retry()",
-	"local function retry() skynet.fork(retry) for _ = 1, 1e6 do end end retry()",
+	"local function retry() skynet.fork(retry) end skynet.fork(retry)",
+	"local function retry() skynet.fork(retry) skynet.fork(function() end) end skynet.fork(retry)",
+	"local function retry() skynet.fork(retry) for _ = 1, 1e6 do end end skynet.fork(retry)",
 	[[for me = 1, 2 do
 		skynet.fork(function() while true do skynet.wakeup(3 - me) skynet.wait(me) end end)
 	end]],
