@@ -77,9 +77,7 @@ func (n *Node) boot(c *Config) error {
 		}
 	}
 	if c.Watch {
-		if err := reload.Of(node).Watch(node); err != nil {
-			return err
-		}
+		reload.Of(node).Watch(node)
 	}
 	if err := c.attachEntities(node); err != nil {
 		return err

@@ -57,21 +57,18 @@ func RunTests(ctx context.Context, config Config, options TestOptions) (TestTota
 // folder or below the paths, until ctx ends. It returns the last run's totals.
 func WatchTests(ctx context.Context, config Config, options TestOptions) (totals TestTotals, err error) {
 	saved := make(chan struct{}, 1)
-	watcher, err := watch.New(func([]string) {
+	watcher := watch.New(func([]string) {
 		select {
 		case saved <- struct{}{}:
 		default:
 		}
 	})
-	if err != nil {
-		return totals, err
-	}
 	defer func() { _ = watcher.Close() }()
 	for _, path := range append([]string{"."}, options.Paths...) {
 		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
 			err = watcher.AddTree(path, ".lua")
-		} else {
-			err = cmp.Or(statErr, watcher.Add(path))
+		} else if err = statErr; err == nil {
+			watcher.Add(path)
 		}
 		if err != nil {
 			return totals, err

@@ -109,16 +109,20 @@ end
 
 ---Gives every service that has loaded a file the edits to it, and keeps their state. Yields.
 ---The log says what changed and what did not.
----@param name string as given to newservice or require
----@param options? { dry_run: boolean } a dry run only reports
----@return integer? services how many took the change; nil if nothing changed
+---@param name? string as given to newservice or require, or to a module of shared data; nil takes every changed file, all or none
+---@param options? { dry_run?: boolean, strict?: boolean, modules?: boolean } only report; refuse edits that need a restart; add what the service has loaded
+---@return integer? services how many run the files; nil if the reload was refused or a migration failed
 ---@return string? reason
 function luanet.reload(name, options) return require("luanet.reload")(name, options) end
 
----As a top-level statement, runs migrate once in each running service when a reload finds the
----statement new or edited, before the next message. A service that starts from the file does not run it.
+---As a top-level statement, runs migrate at most once in each service that was running when a reload
+---brought the statement. The service takes no new request until it returns.
+---@param id string|integer written in place; without one, an edit to migrate makes it another migration
 ---@param migrate fun()
-function luanet.on_reload(migrate)
+---@overload fun(migrate: fun())
+function luanet.on_reload(id, migrate)
+	if type(id) == "function" then return end
+	if type(id) ~= "string" and math.type(id) ~= "integer" then error("on_reload takes a function, or an id and a function; got " .. type(id), 2) end
 	if type(migrate) ~= "function" then error("on_reload takes a function; got " .. type(migrate), 2) end
 end
 

@@ -1,44 +1,26 @@
 -- Runs the source that sharedata and sharetable are given, apart from the globals and the memory limit of the caller.
 local skynet = require "skynet"
+local datasource = require "luanet.datasource"
+local provenance = require "luanet.provenance"
 local sharedata = require "skynet.sharedata.core"
 local sharetable = require "skynet.sharetable.core"
 
 skynet.cache.mode "OFF"
 
----@param name string
----@param source string Lua text, or "@" and a file name
----@param globals table
----@param ... any
----@return any
-local function run(name, source, globals, ...)
-	local known = {}
-	for module in pairs(package.loaded) do known[module] = true end
-	-- What the source requires is data too, so the next load must read it anew.
-	local _ <close> = setmetatable({}, { __close = function()
-		for module in pairs(package.loaded) do
-			if not known[module] and not module:find "^skynet%." then package.loaded[module] = nil end
-		end
-	end })
-	local chunk, problem
-	if source:sub(1, 1) == "@" then
-		chunk, problem = loadfile(source:sub(2), "bt", globals)
-	else
-		chunk, problem = load(source:gsub("^\239\187\191", ""), "=" .. name, "bt", globals)
-	end
-	return (chunk or error(problem, 0))(...)
-end
+local tracing = setmetatable({}, { __close = function() provenance.trace(false) end })
 
 skynet.start(function()
 	skynet.dispatch("lua", function(_, _, action, name, source, ...)
-		local globals = setmetatable({}, { __index = _G })
-		local result = run(name, source, globals, ...)
-		if action ~= "sharetable" then
-			sharedata[action](name, type(result) == "table" and result or globals)
-		elseif type(result) == "table" then
-			sharetable.publish(name, result, true)
+		local module, args = action == "sharetable" and "sharetable" or "sharedata", skynet.packstring(...)
+		local _ <close> = tracing
+		provenance.trace(true)
+		local content = datasource.run(module, name, source, ...)
+		if module == "sharetable" then
+			sharetable.publish(name, content, true)
 		else
-			error(("Not a table, it's a %s: that is what '%s' returned"):format(type(result), name), 0)
+			sharedata[action](name, content)
 		end
+		provenance.ran(module, name, source, args)
 		skynet.ret()
 	end)
 end)

@@ -183,7 +183,7 @@ func TestTheConsoleAnswersForAStuckServiceAndRefusesPages(t *testing.T) {
 	}
 	assert.Regexp(t, node.spinner+`\tcpu:\S+\tmessage:\d+\tmqlen:\d+\ttask:0`, command("stat"))
 	assert.Equal(t, "Interrupted\n<CMD OK>\n", command("interrupt .spinner"))
-	assert.Contains(t, command("reload worker"), "2 services took the change")
+	assert.Contains(t, command("reload worker"), "reload worker.lua: nothing changed")
 	assert.Contains(t, command("debug .spinner\r\n40 + 2\r\ncont"), "42\n")
 
 	for _, request := range []string{

@@ -76,7 +76,7 @@ func TestWatchReloadsHoweverAFileIsSaved(t *testing.T) {
 	script, err := os.ReadFile(filepath.Join(folder, "main.lua"))
 	require.NoError(t, err)
 	files{"main.lua": strings.Replace(string(script), "main1", "main2", 1)}.writeTo(t, folder)
-	node.await(`reload main.lua: 1 service`)
+	node.await(`(?s)changed nothing.*changed nothing`) // the broken file holds back the other
 
 	file, err := os.Create(path)
 	require.NoError(t, err)

@@ -40,15 +40,21 @@ func defineAdmin(flags *flag.FlagSet) *adminClient {
 	return &adminClient{settings, answerTimeout}
 }
 
-func (c *adminClient) send(method, path string, query url.Values, header http.Header) (*http.Response, error) {
-	var config luabind.Config
+// config returns the settings that name the node and its token.
+func (c *adminClient) config() (config luabind.Config, err error) {
 	if address := os.Getenv("LUANET_ADMIN"); address != "" {
 		c.settings.changes = append([][2]string{{"admin", address}}, c.settings.changes...)
 	}
-	if err := c.settings.apply(&config, "."); err != nil {
+	if err = c.settings.apply(&config, "."); err == nil && config.Admin == "" {
+		err = usageError("name the node's admin port with --admin HOST:PORT")
+	}
+	return config, err
+}
+
+func (c *adminClient) send(method, path string, query url.Values, header http.Header) (*http.Response, error) {
+	config, err := c.config()
+	if err != nil {
 		return nil, err
-	} else if config.Admin == "" {
-		return nil, usageError("name the node's admin port with --admin HOST:PORT")
 	}
 	target := url.URL{Scheme: "http", Host: strings.TrimSuffix(strings.TrimPrefix(config.Admin, "http://"), "/"), Path: path, RawQuery: query.Encode()}
 	form := ""
@@ -95,16 +101,6 @@ func (c *adminClient) command(path string, query url.Values) (int, error) {
 		fmt.Println(answer.Text)
 	}
 	return 0, err
-}
-
-func defineReload(flags *flag.FlagSet) func([]string) (int, error) {
-	client, dry := defineAdmin(flags), flags.Bool("dry-run", false, "only report what would change")
-	return func(args []string) (int, error) {
-		if len(args) != 1 {
-			return 0, usageError("name one service or module")
-		}
-		return client.command("/api/reload", url.Values{"name": args, "dry_run": {strconv.FormatBool(*dry)}})
-	}
 }
 
 func defineStop(flags *flag.FlagSet) func([]string) (int, error) {

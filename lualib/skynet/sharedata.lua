@@ -2,7 +2,7 @@
 local skynet = require "skynet"
 local core = require "skynet.sharedata.core"
 
-local sharedata = { query = core.query, delete = core.delete, deepcopy = core.deepcopy, flush = core.flush }
+local sharedata = { query = core.query, deepcopy = core.deepcopy, flush = core.flush }
 
 ---@alias sharedata.Content table|string|nil a table, Lua source, or "@" and a file name
 
@@ -15,6 +15,7 @@ local function write(action, name, content, ...)
 		skynet.call(skynet.uniqueservice "sharedatad", "lua", action, name, content, ...)
 	elseif content == nil or type(content) == "table" then
 		core[action](name, content or {})
+		require("luanet.provenance").shared("sharedata", name, content)
 	else
 		error("Unknown data type " .. type(content), 3)
 	end
@@ -31,5 +32,12 @@ function sharedata.new(name, content, ...) write("new", name, content, ...) end
 ---@param content sharedata.Content
 ---@param ... any for the source
 function sharedata.update(name, content, ...) write("update", name, content, ...) end
+
+---Frees the name. Services that have the data keep its last version.
+---@param name string
+function sharedata.delete(name)
+	core.delete(name)
+	require("luanet.provenance").shared("sharedata", name, nil)
+end
 
 return sharedata

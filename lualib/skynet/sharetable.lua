@@ -20,7 +20,10 @@ end
 ---Shares a copy of a table, without its metatables.
 ---@param name string
 ---@param content table
-function sharetable.loadtable(name, content) core.publish(name, content, false) end
+function sharetable.loadtable(name, content)
+	core.publish(name, content, false)
+	require("luanet.provenance").shared("sharetable", name, content)
+end
 
 ---@param names? string[] all by default
 ---@return table<string, table> # the latest version of each that exists

@@ -23,4 +23,10 @@ function core.dump(content) end
 ---@return table
 function core.undump(bytes) end
 
+---Prepares the next version for a reload to publish, and raises if it is not valid.
+---@param name string
+---@param content table
+---@return lightuserdata? # nil if it has the same content as the latest
+function core.stage(name, content) end
+
 return core

@@ -28,4 +28,10 @@ function core.deepcopy(name, ...) end
 ---Takes the updates that are still in the mailbox now.
 function core.flush() end
 
+---Prepares the next version for a reload to publish, and raises if it is not valid.
+---@param name string
+---@param content table
+---@return lightuserdata? # nil if it has the same content as the latest
+function core.stage(name, content) end
+
 return core

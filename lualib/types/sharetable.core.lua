@@ -18,4 +18,11 @@ function core.names() end
 ---@param ... string names
 function core.update(...) end
 
+---Prepares the next version for a reload to publish, and raises if it is not valid.
+---@param name string
+---@param content table
+---@param strict boolean
+---@return lightuserdata? # nil if it has the same content as the latest
+function core.stage(name, content, strict) end
+
 return core

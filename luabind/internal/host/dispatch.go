@@ -105,6 +105,9 @@ func (s *Service) failCalls(matches func(t *task) bool) {
 }
 
 func (s *Service) routeRequest(m *core.Message) *task {
+	if s.rare != nil && s.holds(m) {
+		return nil
+	}
 	if w := s.launch.ward; w != nil && m.Type() != core.TypeDebug {
 		w.heardAt = s.worker.BeganTick()
 	}

@@ -100,6 +100,7 @@ func (s *Service) release() {
 	}
 	if rare := s.rare; rare != nil {
 		s.stopRecording()
+		s.failHeld()
 		if rare.cancel != nil {
 			rare.cancel()
 		}

@@ -57,6 +57,7 @@ type rareState struct {
 	trace                           traceState
 	record                          *recorder
 	stop                            stopState
+	hold                            hold
 	watches                         map[*func()]struct{}
 	ctx                             context.Context
 	cancel                          context.CancelFunc

@@ -1,23 +1,33 @@
 -- Publishes datasheets: shared tables whose keys are strings or form a list.
 local core = require "skynet.datasheet.core"
+local provenance = require "luanet.provenance"
 
-local builder = { compile = core.dump }
+local builder = {}
 
+---@param content table
+---@return string
+function builder.compile(content)
+	local bytes = core.dump(content)
+	provenance.compiled(content, bytes)
+	return bytes
+end
+
+---@param write fun(name: string, content: table)
+---@param name string
 ---@param content table|string
----@return table
-local function as_table(content)
-	if type(content) == "string" then return core.undump(content) end
-	return content
+local function publish(write, name, content)
+	write(name, type(content) == "string" and core.undump(content) or content --[[@as table]])
+	provenance.shared("datasheet", name, content)
 end
 
 ---Raises if the name is taken.
 ---@param name string
 ---@param content table|string a table, or the result of compile
-function builder.new(name, content) core.new(name, as_table(content)) end
+function builder.new(name, content) publish(core.new, name, content) end
 
 ---Raises if there is no such sheet. Each reader sees the change from its next message on.
 ---@param name string
 ---@param content table|string
-function builder.update(name, content) core.update(name, as_table(content)) end
+function builder.update(name, content) publish(core.update, name, content) end
 
 return builder

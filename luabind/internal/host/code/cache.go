@@ -55,10 +55,13 @@ type Cache struct {
 
 // KeyOf returns the Key of the file at path.
 func KeyOf(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil && !IsBuiltIn(path) {
-		return absolute
+	switch {
+	case IsBuiltIn(path):
+		return path
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
 	}
-	return path
+	return filepath.Join(workingFolder().name, path)
 }
 
 // ReadSource returns a file as it is now, not yet compiled.

@@ -15,6 +15,7 @@ var sheets = &sharedata.Kind{Name: "datasheet", CheckKey: checkSheetKey}
 // Open pushes skynet.datasheet.core.
 var Open = host.Opener(&vm.Library{Name: "datasheet", Functions: vm.Functions{
 	"new": sheets.Create, "update": sheets.Replace, "query": sheets.Query, "dump": dumpSheet, "undump": undumpSheet,
+	"stage": sheets.Stage,
 }})
 
 func checkSheetKey(L *lua.LState, source *lua.LTable, key lua.LValue, at *edition.Place) {

@@ -27,6 +27,8 @@ type branch struct {
 	document *document
 	view     *lua.LTable
 	index    int // into liveEdition.tables
+	// last is what it had when a reload left it out. It then shows that, not what has taken its place.
+	last atomic.Pointer[lua.LTable]
 }
 
 // A liveEdition has the data of each branch. A branch keeps its index for as long as
@@ -53,6 +55,9 @@ func branchOf(v lua.LValue) *branch {
 func (e *liveEdition) dataOf(b *branch) *lua.LTable {
 	if b.index < len(e.tables) && e.tables[b.index].owner == b {
 		return e.tables[b.index].data
+	}
+	if last := b.last.Load(); last != nil {
+		return last
 	}
 	// The place was removed, and may have come back as another branch.
 	data := e.tables[0].data
@@ -141,6 +146,8 @@ type liveFreezer struct {
 	previous, next *liveEdition
 	vacant         int // no index below it is free
 	checkKey       func(L *lua.LState, source *lua.LTable, key lua.LValue, at *edition.Place)
+	// rows, under a reload, makes a branch follow its row through a list.
+	rows *edition.Matcher
 }
 
 // freeIndex returns an index that the previous edition does not use.
@@ -157,10 +164,14 @@ func (f *liveFreezer) fill(b *branch, source, before *lua.LTable, depth int) {
 	if depth > MaxDepth {
 		vm.Raise(f.L, "%s is inside more than %d tables, or inside itself", b.String(), MaxDepth)
 	}
+	oldKey := func(key lua.LValue) lua.LValue { return key }
+	if f.rows != nil && before != nil {
+		oldKey = f.rows.Origins(before, source)
+	}
 	data := f.Copy(source, func(key, value lua.LValue) (_, _ lua.LValue) {
 		f.checkKey(f.L, source, key, &b.Place)
 		if t, ok := value.(*lua.LTable); ok {
-			return key, f.child(b, key, t, before, depth+1)
+			return key, f.child(b, key, oldKey(key), t, before, depth+1)
 		}
 		if !edition.IsPlain(value) {
 			vm.Raise(f.L, "Unsupport value type %s at %s", vm.TypeName(value), (&edition.Place{Parent: &b.Place, Key: key}).String())
@@ -174,11 +185,11 @@ func (f *liveFreezer) fill(b *branch, source, before *lua.LTable, depth int) {
 	f.next.tables[b.index] = branchData{b, data}
 }
 
-func (f *liveFreezer) child(parent *branch, key lua.LValue, source, parentBefore *lua.LTable, depth int) *lua.LTable {
+func (f *liveFreezer) child(parent *branch, key, oldKey lua.LValue, source, parentBefore *lua.LTable, depth int) *lua.LTable {
 	var b *branch
 	var before *lua.LTable
-	if parentBefore != nil {
-		b = branchOf(vm.Get(parentBefore, key))
+	if parentBefore != nil && oldKey != lua.LNil {
+		b = branchOf(vm.Get(parentBefore, oldKey))
 	}
 	if b == nil {
 		b = newBranch(parent.document, edition.Place{Parent: &parent.Place, Key: key}, f.freeIndex())
@@ -189,12 +200,17 @@ func (f *liveFreezer) child(parent *branch, key lua.LValue, source, parentBefore
 	return b.view
 }
 
-// write publishes source as the next edition, or raises and changes nothing.
-func (d *document) write(L *lua.LState, source *lua.LTable, kind *Kind) {
-	f := liveFreezer{Freezer: edition.Freezer{L: L}, previous: d.latest.Load(), next: &liveEdition{}, checkKey: kind.CheckKey}
+func (d *document) freeze(L *lua.LState, source *lua.LTable, kind *Kind, rows *edition.Matcher) (previous, next *liveEdition) {
+	f := liveFreezer{Freezer: edition.Freezer{L: L}, previous: d.latest.Load(), next: &liveEdition{}, checkKey: kind.CheckKey, rows: rows}
 	f.fill(d.root, source, f.previous.tables[0].data, 1)
 	f.Finish()
-	d.latest.Store(f.next)
+	return f.previous, f.next
+}
+
+// write publishes source as the next edition, or raises and changes nothing.
+func (d *document) write(L *lua.LState, source *lua.LTable, kind *Kind) {
+	_, next := d.freeze(L, source, kind, nil)
+	d.latest.Store(next)
 	d.announce(readerOf(L))
 }
 

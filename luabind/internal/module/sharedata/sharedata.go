@@ -27,7 +27,7 @@ var dataKind = &Kind{Name: "sharedata", CheckKey: checkDataKey}
 // Open pushes skynet.sharedata.core.
 var Open = host.Opener(&vm.Library{Name: "sharedata", Functions: vm.Functions{
 	"new": dataKind.Create, "update": dataKind.update, "query": dataKind.Query,
-	"delete": dataKind.delete, "deepcopy": dataKind.deepCopy, "flush": flush,
+	"delete": dataKind.delete, "deepcopy": dataKind.deepCopy, "flush": flush, "stage": dataKind.Stage,
 }})
 
 func checkDataKey(L *lua.LState, _ *lua.LTable, key lua.LValue, at *edition.Place) {

@@ -2,6 +2,8 @@
 package sharetable
 
 import (
+	"sync/atomic"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
@@ -21,11 +23,13 @@ func tablesOf(L *lua.LState) *edition.Shelf[fixedEdition] { return tables.Of(hos
 type origin struct {
 	edition.Place
 	root *edition.Place
+	// next is the view that a reload has put in its stead, or itself if a reload left it out.
+	next atomic.Pointer[lua.LTable]
 }
 
 // Open pushes skynet.sharetable.core.
 var Open = host.Opener(&vm.Library{Name: "sharetable", Functions: vm.Functions{
-	"publish": publishTable, "query": queryTable, "names": tableNames, "update": updateTables,
+	"publish": publishTable, "query": queryTable, "names": tableNames, "update": updateTables, "stage": stageTable,
 }})
 
 type fixedFreezer struct {
@@ -43,7 +47,7 @@ func (f *fixedFreezer) value(v lua.LValue, at edition.Place) lua.LValue {
 	if f.frozen[v] == nil {
 		switch v := v.(type) {
 		case *lua.LTable:
-			f.frozen[v] = f.table(v, &origin{at, f.root})
+			f.frozen[v] = f.table(v, &origin{Place: at, root: f.root})
 		case *lua.LFunction:
 			f.frozen[v] = f.function(v, at)
 		default:
@@ -78,18 +82,23 @@ func (f *fixedFreezer) table(source *lua.LTable, from *origin) *lua.LTable {
 	return view
 }
 
-// publishTable takes (name, table, strict).
-func publishTable(L *lua.LState) int {
+// freeze takes (name, table, strict).
+func freeze(L *lua.LState) *fixedEdition {
 	name, source := vm.CheckString(L, 1), vm.CheckTable(L, 2)
 	f := fixedFreezer{edition.Freezer{L: L}, &edition.Place{Key: lua.LString(name)}, lua.LVAsBool(vm.Arg(L, 3)), map[lua.LValue]lua.LValue{}}
 	root := f.value(source, *f.root).(*lua.LTable)
 	f.Finish()
-	tablesOf(L).Store(name, &fixedEdition{root})
+	return &fixedEdition{root}
+}
+
+func publishTable(L *lua.LState) int {
+	tablesOf(L).Store(vm.CheckString(L, 1), freeze(L))
 	return 0
 }
 
 func queryTable(L *lua.LState) int {
 	if latest := tablesOf(L).Get(vm.CheckString(L, 1)); latest != nil {
+		vm.Local[reader](vm.RuntimeOf(L)).read(host.Of(L), vm.CheckString(L, 1))
 		return vm.Return(L, latest.root)
 	}
 	return 0
@@ -108,7 +117,7 @@ func originOf(v lua.LValue) *origin {
 	return from
 }
 
-// A renewal maps names to the roots that their older views give way to.
+// A renewal maps names to the roots that their older views give way to. With a nil root, they follow only reloads.
 type renewal map[lua.LValue]*lua.LTable
 
 // successor returns what stands in the place of an outdated view, which may be nil or no table.
@@ -117,9 +126,18 @@ func (r renewal) successor(v lua.LValue) (_ lua.LValue, outdated bool) {
 	if from == nil {
 		return v, false
 	}
-	root := r[from.root.Key]
-	if root == nil || originOf(root).root == from.root {
+	root, named := r[from.root.Key]
+	if !named {
 		return v, false
+	}
+	for next := from.next.Load(); next != nil; next = from.next.Load() {
+		if v == lua.LValue(next) {
+			return v, outdated
+		}
+		v, from, outdated = next, originOf(next), true
+	}
+	if root == nil || originOf(root).root == from.root {
+		return v, outdated
 	}
 	v = root
 	for _, key := range from.Keys() {
@@ -142,20 +160,25 @@ func updateTables(L *lua.LState) int {
 			r[lua.LString(name)] = latest.root
 		}
 	}
-	sweep.Walk(vm.RuntimeOf(L), func(object lua.LValue) {
+	r.renew(vm.RuntimeOf(L), true)
+	return 0
+}
+
+func (r renewal) renew(rt *vm.Runtime, inTasks bool) {
+	sweep.Walk(rt, func(object lua.LValue) {
 		switch object := object.(type) {
 		case *lua.LTable:
 			r.renewTable(object)
 		case *lua.LFunction:
 			r.renewUpvalues(object)
 		case *vm.Thread:
-			registers := object.Registers()
-			for i, value := range registers {
-				registers[i], _ = r.successor(value)
+			if registers := object.Registers(); inTasks {
+				for i, value := range registers {
+					registers[i], _ = r.successor(value)
+				}
 			}
 		}
 	})
-	return 0
 }
 
 func (r renewal) renewUpvalues(fn *lua.LFunction) {

@@ -1,13 +1,11 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
 	"luanet/luabind/internal/host"
@@ -71,20 +69,6 @@ func (s *Server) service(r *http.Request) (any, error) {
 		"file": path, "reloads": reload.Of(s.node).Version(path), "digest": digestOf(s.node, path),
 		"activity": activityOf(r.Context(), target), "errors": s.archive.of(target.Handle()).faults,
 	}, nil
-}
-
-func (s *Server) reload(r *http.Request) (any, error) {
-	dry, err := strconv.ParseBool(cmp.Or(r.FormValue("dry_run"), "false"))
-	if err != nil {
-		return nil, errors.New("dry_run must be true or false")
-	}
-	report, err := reload.Of(s.node).Reload(r.Context(), s.node, 0, r.FormValue("name"), dry)
-	if err != nil {
-		return nil, fmt.Errorf("the reload changed nothing: %w", err)
-	} else if report.Missed > 0 {
-		return nil, errors.New(report.Text)
-	}
-	return object{"text": report.Text, "services": report.Services}, nil
 }
 
 func (s *Server) interrupt(r *http.Request) (any, error) {

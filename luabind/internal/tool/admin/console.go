@@ -50,7 +50,7 @@ func inspectTasks(L *lua.LState) int {
 }
 
 func inspectReload(L *lua.LState) int {
-	report, err := reload.FromTask(L, vm.CheckString(L, 1), lua.LVAsBool(vm.Arg(L, 2)))
+	report, err := reload.FromTask(L, vm.CheckString(L, 1), reload.Options{DryRun: lua.LVAsBool(vm.Arg(L, 2))})
 	if err != nil {
 		vm.Throw(lua.LString(err.Error()))
 	}

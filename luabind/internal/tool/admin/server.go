@@ -82,6 +82,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /api/services", api(s.services))
 	mux.Handle("GET /api/service", api(s.service))
 	mux.Handle("GET /api/flame", api(s.flame))
+	mux.Handle("GET /api/status", api(s.status))
 	mux.Handle("POST /api/reload", api(s.reload))
 	mux.Handle("POST /api/interrupt", api(s.interrupt))
 	mux.Handle("POST /api/kill", api(s.kill))

@@ -12,16 +12,29 @@ import (
 type change struct {
 	site
 	was baseline
+	// from and to stand for the two texts.
+	from, to fingerprint
 	// value is nil for a removal, and for a table that stays and has children.
 	value *operand
 	// children change the fields of the table that the slot holds.
 	children []*change
+	// wraps is the old literal, if the slot holds what a call made of it. value is then for when children cannot be applied.
+	wraps *syntax.Table
+	// methods has the functions that the old text gave the table whose field this is.
+	methods []lua.LValue
 	// order, for a list whose items have moved, has each new item.
 	order *reordering
 	// declares is true for a new variable. follows is an earlier change of the same slot, whose outcome this one shares.
 	declares bool
 	follows  *change
 }
+
+// regroups reports whether a change alters which members its table has.
+func (c *change) regroups() bool {
+	return c.order != nil || c.was.absent || c.value == nil && c.children == nil
+}
+
+func (c *change) edit() edit { return edit{c.place, c.from, c.to} }
 
 // A site is a slot, with its name for the log and its place for matching.
 type site struct {
@@ -66,6 +79,7 @@ type cellNumber struct {
 // A baseline is what the old text gave a slot. The zero baseline matches any value.
 type baseline struct {
 	absent   bool
+	text     source
 	value    *operand
 	function *function
 }
@@ -74,6 +88,10 @@ type baseline struct {
 type reordering struct {
 	was   []baseline
 	items []listItem
+	// doubtful has the old items that go although they may only have been edited.
+	doubtful []int
+	// edits are made to the items while they stand at their old positions.
+	edits []*change
 }
 
 // A listItem is the item that stood at from, or else a new value.
@@ -85,6 +103,7 @@ type listItem struct {
 // An evaluation is an expression of the new text, compiled on its own.
 type evaluation struct {
 	origin *function
+	line   int
 	// calls is true if it may have effects, which a dry run must not.
 	calls bool
 }
@@ -96,7 +115,7 @@ func (p *plan) evaluate(e syntax.Expr) *evaluation {
 			p.err = err
 			return nil
 		}
-		p.evaluations[e] = &evaluation{proto.Origin.(*function), contains(e, func(n syntax.Node) bool {
+		p.evaluations[e] = &evaluation{proto.Origin.(*function), e.Where().Line, contains(e, func(n syntax.Node) bool {
 			call, ok := n.(*syntax.Call)
 			return ok && calleeName(call) != "setmetatable"
 		})}
@@ -123,7 +142,7 @@ func (p *plan) baselineOf(old source) baseline {
 	if node, isFunction := old.expr.(*syntax.Function); isFunction {
 		return baseline{function: p.from.functions[p.old.functionNumber[node]]}
 	}
-	return baseline{value: p.oldOperand(old)}
+	return baseline{text: old, value: p.oldOperand(old)}
 }
 
 func (p *plan) oldSlot(b *binding) slot { return slotOf(b, p.old, true, p.oldOperand) }
@@ -160,7 +179,7 @@ func slotOf(b *binding, s *side, old bool, operandOf func(source) *operand) slot
 }
 
 func (p *plan) same(old, value source) bool {
-	return old.pick == value.pick && p.old.shallow.of(old.expr) == p.new.shallow.of(value.expr)
+	return old.pick == value.pick && p.old.shallow.of(old.expr) == p.new.shallow.of(value.expr) && p.functionsPair(old.expr, value.expr)
 }
 
 // carry keeps the records of an expression that is the same on both sides.
@@ -168,6 +187,9 @@ func (p *plan) carry(old, value source) {
 	if p.carryOne(old, value) {
 		before, oldMetatable := tableOf(old.expr)
 		after, metatable := tableOf(value.expr)
+		if wrapped := wrappedBy(old.expr); wrapped != nil {
+			p.carry(source{expr: wrapped}, source{expr: wrappedBy(value.expr)})
+		}
 		if before == nil || after == nil {
 			return
 		}
@@ -207,7 +229,17 @@ func (p *plan) compare(at site, old, value source) *change {
 		p.carry(old, value)
 		return nil
 	}
-	c := &change{site: at, was: p.baselineOf(old)}
+	c := &change{site: at, was: p.baselineOf(old), from: p.old.deep.of(old.expr), to: p.new.deep.of(value.expr)}
+	if old.pick+value.pick == 0 && p.sameWrapper(old.expr, value.expr) {
+		before, after := wrappedBy(old.expr), wrappedBy(value.expr)
+		p.carryOne(old, value)
+		if inner := p.compare(at, source{expr: before}, source{expr: after}); inner != nil {
+			c.children, c.wraps, c.value = inner.children, before, p.newOperand(value)
+			p.wrappers[value.expr] = true
+			return c
+		}
+		return nil
+	}
 	before, oldMetatable := tableOf(old.expr)
 	after, metatable := tableOf(value.expr)
 	if before == nil || after == nil || old.pick+value.pick > 0 {
@@ -222,4 +254,16 @@ func (p *plan) compare(at site, old, value source) *change {
 		return nil
 	}
 	return c
+}
+
+// sameWrapper reports whether two calls differ in nothing but the literal that they wrap.
+func (p *plan) sameWrapper(old, e syntax.Expr) bool {
+	before, after := wrappedBy(old), wrappedBy(e)
+	if before == nil || after == nil {
+		return false
+	}
+	was, is := old.(*syntax.Call), e.(*syntax.Call)
+	return p.old.calleeOf(was) == p.new.calleeOf(is) && slices.EqualFunc(was.Args, is.Args, func(a, b syntax.Expr) bool {
+		return a == syntax.Expr(before) && b == syntax.Expr(after) || p.same(source{expr: a}, source{expr: b})
+	})
 }

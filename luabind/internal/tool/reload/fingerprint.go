@@ -19,12 +19,13 @@ type printer struct {
 	// nameOf says what a local is called.
 	nameOf func(*syntax.Local) string
 	// skipsBodies makes all functions alike. Their code is replaced in place, so an edit inside one leaves the statement around it as it was.
-	skipsBodies bool
-	known       map[syntax.Node]fingerprint
+	skipsBodies  bool
+	skipsNumbers bool
+	known        map[syntax.Node]fingerprint
 }
 
 func newPrinter(nameOf func(*syntax.Local) string, skipsBodies bool) *printer {
-	return &printer{nameOf, skipsBodies, map[syntax.Node]fingerprint{}}
+	return &printer{nameOf: nameOf, skipsBodies: skipsBodies, known: map[syntax.Node]fingerprint{}}
 }
 
 func (p *printer) of(root syntax.Node) fingerprint {
@@ -39,6 +40,8 @@ func (p *printer) of(root syntax.Node) fingerprint {
 		_, isFunction := n.(*syntax.Function)
 		_, isTable := n.(*syntax.Table)
 		switch {
+		case p.skipsNumbers && isNumber(n):
+			_, _ = io.WriteString(hash, "number;")
 		case isFunction && p.skipsBodies:
 			_, _ = io.WriteString(hash, "function;")
 		case n != root && (isFunction || isTable):
@@ -53,6 +56,14 @@ func (p *printer) of(root syntax.Node) fingerprint {
 		p.known[root] = fingerprint(hash.Sum64())
 	}
 	return fingerprint(hash.Sum64())
+}
+
+func isNumber(n syntax.Node) bool {
+	switch n.(type) {
+	case *syntax.Integer, *syntax.Float:
+		return true
+	}
+	return false
 }
 
 // detail has what a node says besides its children, and how many of those it has.

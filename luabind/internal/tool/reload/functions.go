@@ -8,29 +8,44 @@ import (
 	"luanet/luabind/internal/lua/syntax"
 )
 
-// maxGuessed bounds the functions of one label that are compared each with each. More are paired in order.
-const maxGuessed = 64
+// Which new function is the edit of which old one.
 
-// A labelled function is one that stands directly in another. Its label says what it is assigned or passed to.
+// A labelled node is a function, or a list literal that has functions. Its label says what it is assigned or passed to.
 type labelled struct {
-	node  *syntax.Function
+	node  syntax.Expr
 	label string
+	// call is the one that it is passed to, and guard the condition that it stands under. Either may be nil.
+	call  *syntax.Call
+	guard syntax.Expr
 }
 
-func (s *side) functionsIn(parent *syntax.Function) (found []labelled) {
-	labels := map[syntax.Node]string{}
+// functionsIn returns those that stand directly in root, or root itself.
+func (s *side) functionsIn(root syntax.Node) (found []labelled) {
+	labels, calls := map[syntax.Node]string{}, map[syntax.Node]*syntax.Call{}
+	var clauses []syntax.Clause
 	label := func(e syntax.Expr, text func() string) {
 		switch e.(type) {
 		case *syntax.Function, *syntax.Table, *syntax.Call, *syntax.Paren, *syntax.Binary:
 			labels[e] = text()
 		}
 	}
-	syntax.Walk(parent.Body, func(n syntax.Node) bool {
+	add := func(e syntax.Expr) {
+		f, at := labelled{node: e, label: labels[e], call: calls[e]}, e.Where()
+		for _, clause := range clauses {
+			if clause.Body.Start <= at.Start && at.End <= clause.Body.End {
+				f.guard = clause.Cond
+			}
+		}
+		found = append(found, f)
+	}
+	syntax.Walk(root, func(n syntax.Node) bool {
 		own := func() string { return labels[n] }
 		switch n := n.(type) {
 		case *syntax.Function:
-			found = append(found, labelled{n, own()})
+			add(n)
 			return false
+		case *syntax.If:
+			clauses = append(clauses, n.Clauses...)
 		case *syntax.LocalFunction:
 			labels[n.Function] = s.nameOf(n.Name)
 		case *syntax.FunctionStat:
@@ -41,7 +56,12 @@ func (s *side) functionsIn(parent *syntax.Function) (found []labelled) {
 			}
 		case *syntax.Assign:
 			for i := range min(len(n.Targets), len(n.Values)) {
-				label(n.Values[i], func() string { return s.place(n.Targets[i]) })
+				label(n.Values[i], func() string {
+					if contains(n.Targets[i], takesLength) {
+						return s.place(n.Targets[i]) + rowOf(n.Values[i]).Name()
+					}
+					return s.place(n.Targets[i])
+				})
 			}
 		case *syntax.Return:
 			for _, value := range n.Values {
@@ -53,17 +73,34 @@ func (s *side) functionsIn(parent *syntax.Function) (found []labelled) {
 			label(n.Left, own)
 			label(n.Right, own)
 		case *syntax.Table:
+			if slices.ContainsFunc(itemsOf(n), func(item source) bool { return contains(item.expr, isFunction) }) {
+				labels[n] += "{}"
+				add(n)
+			}
 			for _, field := range n.Fields {
-				label(field.Value, func() string { return own() + s.subscript(field.Key) })
+				if field.Key == nil {
+					labels[field.Value] = inList
+				} else {
+					label(field.Value, func() string { return strings.TrimSuffix(own(), "{}") + s.subscript(field.Key) })
+				}
 			}
 		case *syntax.Call:
 			for i, arg := range n.Args {
 				label(arg, func() string { return own() + s.argumentLabel(n, i) })
+				calls[arg] = n
 			}
 		}
 		return true
 	})
-	return found
+	return slices.DeleteFunc(found, func(f labelled) bool { return strings.HasPrefix(f.label, inList) })
+}
+
+// inList begins the label of what stands in an item. That is matched once the items are.
+const inList = "\x00"
+
+func isFunction(n syntax.Node) bool {
+	_, ok := n.(*syntax.Function)
+	return ok
 }
 
 // argumentLabel has the call's strings, which tell dispatch("lua", f) from dispatch("client", f).
@@ -71,108 +108,93 @@ func (s *side) argumentLabel(call *syntax.Call, position int) string {
 	if position == 0 && calleeName(call) == "setmetatable" {
 		return ""
 	}
-	words := []string{"(" + s.place(call.Callee)}
-	if call.Method != nil {
-		words = append(words, call.Method.Value)
-	}
+	words := []string{"(" + s.calleeOf(call)}
 	for _, arg := range call.Args {
 		if literal, ok := arg.(*syntax.Table); ok {
-			if at := slices.IndexFunc(literal.Fields, isNameField); at >= 0 {
-				arg = literal.Fields[at].Value
+			if name := rowOf(literal).Name(); name != "" {
+				words = append(words, name)
 			}
-		}
-		if text, ok := arg.(*syntax.String); ok {
+		} else if text, ok := arg.(*syntax.String); ok {
 			words = append(words, text.Value)
 		}
 	}
 	return fmt.Sprintf("%s %d)", strings.Join(words, " "), position)
 }
 
-func isNameField(field syntax.Field) bool {
-	key, ok := field.Key.(*syntax.String)
-	return ok && key.Value == "name"
-}
-
-// matchFunctions pairs the functions inside two that are a pair.
-func (p *plan) matchFunctions(oldParent, newParent *syntax.Function) {
-	olds, news := map[string][]*syntax.Function{}, map[string][]*syntax.Function{}
+// matchInside pairs the functions in two nodes that are a pair.
+func (p *plan) matchInside(old, node syntax.Node) {
+	olds, news := map[string][]labelled{}, map[string][]labelled{}
 	var order []string
-	for _, f := range p.old.functionsIn(oldParent) {
-		olds[f.label] = append(olds[f.label], f.node)
+	for _, f := range p.old.functionsIn(old) {
+		olds[f.label] = append(olds[f.label], f)
 	}
-	for _, f := range p.new.functionsIn(newParent) {
+	for _, f := range p.new.functionsIn(node) {
 		if news[f.label] == nil {
 			order = append(order, f.label)
 		}
-		news[f.label] = append(news[f.label], f.node)
+		news[f.label] = append(news[f.label], f)
 	}
 	for _, label := range order {
-		p.pairAll(olds[label], news[label])
-	}
-}
-
-// pairAll pairs what is unedited, then what is most alike, and in a tie keeps the order.
-func (p *plan) pairAll(olds, news []*syntax.Function) {
-	unedited := map[fingerprint][]*syntax.Function{}
-	for _, old := range olds {
-		unedited[p.old.deep.of(old)] = append(unedited[p.old.deep.of(old)], old)
-	}
-	news = slices.DeleteFunc(news, func(node *syntax.Function) bool {
-		print := p.new.deep.of(node)
-		same := unedited[print]
-		if len(same) > 0 {
-			p.pair(same[0], node)
-			unedited[print] = same[1:]
-		}
-		return len(same) > 0
-	})
-	olds = slices.DeleteFunc(olds, func(old *syntax.Function) bool { return p.successors[p.old.functionNumber[old]] != nil })
-	for len(olds) > 0 && len(news) > 0 {
-		bestOld, bestNew, best := 0, 0, 0
-		if several := len(olds)+len(news) > 2; several && len(olds)+len(news) <= maxGuessed {
-			for i, old := range olds {
-				for j, node := range news {
-					if score := p.likeness(old, node); score > best {
-						bestOld, bestNew, best = i, j, score
-					}
-				}
+		origins, paired := p.recognize(olds[label], news[label]), 0
+		for i, from := range origins {
+			if from >= 0 {
+				p.pair(olds[label][from].node, news[label][i].node)
+				paired++
 			}
 		}
-		p.pair(olds[bestOld], news[bestNew])
-		olds, news = slices.Delete(olds, bestOld, bestOld+1), slices.Delete(news, bestNew, bestNew+1)
+		if paired == len(olds[label]) || paired == len(origins) {
+			continue
+		}
+		for i, from := range origins {
+			if function, ok := news[label][i].node.(*syntax.Function); ok && from < 0 {
+				p.unmatched = append(p.unmatched, function)
+			}
+		}
+		for _, f := range olds[label] {
+			if function, ok := f.node.(*syntax.Function); ok {
+				p.doubtful[p.old.functionNumber[function]] = p.successors[p.old.functionNumber[function]] == nil
+			}
+		}
 	}
 }
 
-// likeness is the share of names and strings that two functions have in common, in thousandths.
-func (p *plan) likeness(old, node *syntax.Function) int {
-	before, after := p.old.wordsOf(old), p.new.wordsOf(node)
-	common := 0
-	for word := range before {
-		if after[word] {
-			common++
+func (p *plan) pair(old, node syntax.Expr) {
+	if before, isList := old.(*syntax.Table); isList {
+		olds, news := itemsOf(before), itemsOf(node.(*syntax.Table))
+		for i, from := range p.align(before, node.(*syntax.Table)).origins {
+			if from >= 0 {
+				p.matchInside(olds[from].expr, news[i].expr)
+			}
 		}
+		return
 	}
-	return 2000 * common / max(len(before)+len(after), 1)
+	was, is := old.(*syntax.Function), node.(*syntax.Function)
+	number := p.old.functionNumber[was]
+	p.successors[number] = p.build.functions[p.new.functionNumber[is]]
+	p.editedNow[p.new.functionNumber[is]] = p.old.deep.of(was) != p.new.deep.of(is)
+	if len(was.Params) != len(is.Params) || was.IsVararg != is.IsVararg || p.old.shallow.of(was.Body) != p.new.shallow.of(is.Body) ||
+		!slices.EqualFunc(was.Params, is.Params, func(a, b *syntax.Local) bool { return a.Name == b.Name }) {
+		p.edited = append(p.edited, [2]*syntax.Function{was, is})
+	}
+	p.matchInside(was.Body, is.Body)
 }
 
-func (s *side) wordsOf(node *syntax.Function) map[string]bool {
-	words := map[string]bool{}
-	syntax.Walk(node, func(n syntax.Node) bool {
-		switch n.(type) {
-		case *syntax.Name, *syntax.String:
-			words[s.deep.detail(n)] = true
-		}
-		return true
+// functionsPair reports whether each function in an expression is the successor of the one that stood in its place.
+func (p *plan) functionsPair(old, e syntax.Expr) bool {
+	return slices.EqualFunc(outerFunctions(old), outerFunctions(e), func(was, is *syntax.Function) bool {
+		successor := p.successors[p.old.functionNumber[was]]
+		return successor != nil && successor.number == p.new.functionNumber[is]
 	})
-	return words
 }
 
-func (p *plan) pair(old, node *syntax.Function) {
-	number := p.old.functionNumber[old]
-	p.successors[number] = p.build.functions[p.new.functionNumber[node]]
-	p.unedited[number] = p.old.deep.of(old) == p.new.deep.of(node)
-	if len(old.Params) != len(node.Params) || p.old.shallow.of(old.Body) != p.new.shallow.of(node.Body) {
-		p.edited = append(p.edited, [2]*syntax.Function{old, node})
+func outerFunctions(e syntax.Expr) (found []*syntax.Function) {
+	if e != nil {
+		contains(e, func(n syntax.Node) bool {
+			if function, ok := n.(*syntax.Function); ok {
+				found = append(found, function)
+			}
+			return false
+		})
 	}
-	p.matchFunctions(old, node)
+	return found
 }

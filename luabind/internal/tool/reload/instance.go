@@ -2,10 +2,12 @@ package reload
 
 import (
 	"slices"
+	"weak"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -15,6 +17,10 @@ type instance struct {
 	environment *lua.Upvalue
 	args        []lua.LValue
 	state       *state
+	// name is what a service or module was asked for by, and "" under dofile.
+	name string
+	// member is nil while shared data is being loaded.
+	member *member
 	// update is the reload that is under way, or nil.
 	update *update
 }
@@ -24,13 +30,15 @@ type state struct {
 	version *version
 	cells   []*lua.Upvalue // nil for a constant, and for what is not yet declared
 	records []lua.LValue   // nil for what was not recorded
+	// digests are by record, for what a call has built.
+	digests map[int]uint64
 }
 
 // collected stands for a first value that nothing holds any more, so the program must have replaced it.
 var collected = &vm.Light{}
 
 func newState(v *version) *state {
-	return &state{v, make([]*lua.Upvalue, v.variableCount), make([]lua.LValue, v.recordCount)}
+	return &state{version: v, cells: make([]*lua.Upvalue, v.variableCount), records: make([]lua.LValue, v.recordCount)}
 }
 
 func instanceOf(fn *lua.LFunction) *instance {
@@ -61,7 +69,17 @@ func (v *version) begin(L *lua.LState, chunk *vm.Frame) {
 		}
 		in.args = append(in.args, *slot)
 	}
-	v.reloader.enroll(host.Of(L), v)
+	if trace := vm.Local[loaded](vm.RuntimeOf(L)).traces[vm.ThreadOf(L)]; trace != nil {
+		trace[v.key] = v.source
+	} else {
+		in.member = v.reloader.enroll(host.Of(L), v)
+	}
+}
+
+func (in *instance) returned(value lua.LValue) {
+	if table, ok := value.(*lua.LTable); ok && in.name == "" && in.member != nil {
+		in.member.returned = weak.Make(table)
+	}
 }
 
 func (in *instance) stateFor(v *version) *state {
@@ -123,9 +141,13 @@ func (in *instance) DropDead(isDead func(lua.LValue) bool) {
 type loaded struct {
 	reloader *Reloader
 	service  *host.Service
-	keys     []string
+	members  []*member
 	// held has the last instance of each service file and module, which may have no function to keep it alive.
 	held []heldInstance
+	// traces have the files that a task has run since it began to load shared data.
+	traces map[*vm.Thread]texts
+	// passing is the pass that is evaluating new values, or nil.
+	passing *pass
 }
 
 type heldInstance struct {
@@ -135,6 +157,14 @@ type heldInstance struct {
 
 func (l *loaded) hold(key string, in *instance) {
 	l.held = append(slices.DeleteFunc(l.held, func(h heldInstance) bool { return h.key == key }), heldInstance{key, in})
+}
+
+// dropFailed forgets the modules that raised as they loaded, which a later reload would find half made.
+func (l *loaded) dropFailed(instances []*instance) {
+	modules := stdlib.Loaded(l.service.Runtime())
+	l.held = slices.DeleteFunc(l.held, func(h heldInstance) bool {
+		return slices.Contains(instances, h.instance) && vm.GetString(modules, h.instance.name) == lua.LNil
+	})
 }
 
 func (l *loaded) References(visit func(lua.LValue)) {

@@ -10,44 +10,74 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/code"
 	"luanet/luabind/internal/lua/vm"
 )
 
-// passLimit is how long a service may take to get to a reload and evaluate its values.
+// passLimit is how long a service may take to get to a reload and evaluate its values, and then again to commit and migrate.
 const passLimit = 10 * time.Second
 
-var errBusy = fmt.Errorf("it was busy for %s", passLimit)
+var (
+	errBusy        = fmt.Errorf("it was busy for %s", passLimit)
+	errInterrupted = errors.New("it was interrupted")
+)
 
-// A job brings services to one build of a file.
+// A job brings services to the new builds of some files, all together.
 type job struct {
-	build *build
+	reloader *Reloader
+	// builds has each module before the files that require it, and rank the position of each, by key.
+	builds []*build
+	rank   map[string]int
+	byKey  map[string]*build
 	// mu also keeps to one goroutine the compiler, which plans share.
 	mu    sync.Mutex
 	plans map[*version]*plan
+	heirs map[uint64]*function // by lineage
+}
+
+func (r *Reloader) newJob(files []*code.File) (*job, error) {
+	j := &job{reloader: r, rank: map[string]int{}, byKey: map[string]*build{}, plans: map[*version]*plan{}, heirs: map[uint64]*function{}}
+	var keys []string
+	for _, file := range files {
+		built, err := r.build(file)
+		if err != nil {
+			return nil, err
+		}
+		j.byKey[file.Key], keys = built, append(keys, file.Key)
+	}
+	for _, key := range r.withRequired(keys, j.byKey) {
+		if built := j.byKey[key]; built != nil {
+			j.rank[key], j.builds = len(j.builds), append(j.builds, built)
+		}
+	}
+	return j, nil
 }
 
 func (j *job) planFrom(old *version) *plan {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.plans[old] == nil {
-		j.plans[old] = newPlan(old, j.build)
+		j.plans[old] = newPlan(old, j.byKey[old.key])
+		for number, successor := range j.plans[old].successors {
+			if successor != nil {
+				successor.lineage = old.functions[number].lineage
+				j.heirs[successor.lineage] = successor
+			}
+		}
 	}
 	return j.plans[old]
 }
 
 // post makes a pass the next thing that a service does after the messages it has. done is called
-// once any migrations have run as far as they can without waiting, and not at all if the service ends first.
+// once any migrations have finished, and not at all if the service ends first.
 func (j *job) post(s *host.Service, mode passMode, cancelled context.Context, done func(outcome)) {
 	s.Post(func(s *host.Service) {
 		if mode != commit && cancelled.Err() != nil {
 			return
 		}
 		s.Fork(vm.Operator("reload", func(L *lua.LState) int {
-			result := outcome{err: errors.New("it was interrupted")}
-			defer s.Fork(vm.Operator("reload", func(*lua.LState) int {
-				done(result)
-				return 0
-			}))
+			result := outcome{err: errInterrupted}
+			defer func() { done(result) }()
 			result = j.runPass(L, mode)
 			return 0
 		}))
@@ -81,29 +111,4 @@ func (j *job) everywhere(ctx context.Context, services []*host.Service, mode pas
 		}
 	}
 	return outcomes
-}
-
-func (j *job) report(services []*host.Service, outcomes []outcome, dry bool) Report {
-	notes, took := map[note]int{}, 0
-	for i, result := range outcomes {
-		switch {
-		case errors.Is(result.err, errBusy):
-			notes[note{kind: failed, text: fmt.Sprintf("service %s is busy, and takes the change when it is free", services[i])}]++
-		case result.err != nil:
-			notes[note{kind: failed, text: fmt.Sprintf("service %s: %v", services[i], result.err)}]++
-		case result.loaded:
-			took++
-			for _, n := range result.notes {
-				notes[n]++
-			}
-		}
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, plan := range j.plans {
-		for _, n := range plan.notes {
-			notes[n]++
-		}
-	}
-	return newReport(j.build.path, took, dry, notes)
 }

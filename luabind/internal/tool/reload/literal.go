@@ -1,11 +1,8 @@
 package reload
 
 import (
-	"fmt"
-	"slices"
-
+	"luanet/luabind/internal/lua/rows"
 	"luanet/luabind/internal/lua/syntax"
-	"luanet/luabind/internal/lua/vm"
 )
 
 // How two table literals differ.
@@ -38,109 +35,46 @@ func (p *plan) compareFields(table site, before, after *syntax.Table) (changes [
 			changes = append(changes, p.removal(p.old.fieldSite(table, field, p.oldOperand(source{expr: field.Key})), source{expr: field.Value}))
 		}
 	}
+	oldKeys, newKeys := numberedRows(before), numberedRows(after)
 	for _, field := range after.Fields {
 		subscript, value := p.new.subscript(field.Key), source{expr: field.Value}
 		switch old, existed := olds[subscript]; {
 		case news[subscript] != field:
 		case existed:
 			p.carryOne(source{expr: old.Key}, source{expr: field.Key})
-			changes = append(changes, p.compare(p.new.fieldSite(table, field, p.oldOperand(source{expr: old.Key})), source{expr: old.Value}, value))
+			at := p.new.fieldSite(table, field, p.oldOperand(source{expr: old.Key}))
+			if _, numbered := field.Key.(*syntax.Integer); numbered && isOtherRow(old.Value, field.Value, oldKeys, newKeys) {
+				changes = append(changes, &change{site: at, was: p.baselineOf(source{expr: old.Value}), value: p.newOperand(value)})
+			} else {
+				changes = append(changes, p.compare(at, source{expr: old.Value}, value))
+			}
 		case p.old.places[table.place+subscript] == nil || p.new.places[table.place+subscript] != nil:
 			at := p.new.fieldSite(table, field, p.newOperand(source{expr: field.Key}))
 			changes = append(changes, &change{site: at, was: baseline{absent: true}, value: p.newOperand(value)})
 		}
 	}
+	methods := p.old.methodsOf(table.place, before)
+	for _, c := range changes {
+		if c != nil {
+			c.methods = methods
+		}
+	}
 	return changes
 }
 
-func itemsOf(literal *syntax.Table) (items []source) {
+// numberedRows returns the names of the rows that are written as "[1] = {...}".
+func numberedRows(literal *syntax.Table) map[string]bool {
+	names := map[string]bool{}
 	for _, field := range literal.Fields {
-		if field.Key == nil {
-			items = append(items, source{expr: field.Value})
+		if _, numbered := field.Key.(*syntax.Integer); numbered {
+			names[rowOf(field.Value).Name()] = true
 		}
 	}
-	return items
+	delete(names, "")
+	return names
 }
 
-func itemSite(table site, position, line int) site {
-	subscript := fmt.Sprintf("[%d]", position+1)
-	return site{
-		name: table.name + subscript, place: table.place + subscript, line: line, isItem: true,
-		slot: slot{kind: inField, path: []*operand{{constant: vm.Integer(int64(position + 1))}}},
-	}
-}
-
-func (p *plan) compareItems(table site, before, after *syntax.Table) (changes []*change) {
-	olds, news := itemsOf(before), itemsOf(after)
-	origins := p.alignItems(olds, news)
-	moved := false
-	for i, from := range origins {
-		moved = moved || from >= 0 && from != i
-	}
-	for i, from := range origins {
-		at := itemSite(table, i, news[i].expr.Where().Line)
-		if from >= 0 {
-			changes = append(changes, p.compare(at, olds[from], news[i]))
-		} else if !moved {
-			changes = append(changes, &change{site: at, was: baseline{absent: true}, value: p.newOperand(news[i])})
-		}
-	}
-	if moved {
-		// The items are edited at their new positions, so the list goes first.
-		return append([]*change{p.reorder(table, olds, news, origins)}, changes...)
-	}
-	for i := len(olds) - 1; i >= len(news); i-- {
-		changes = append(changes, p.removal(itemSite(table, i, 0), olds[i]))
-	}
-	return changes
-}
-
-func (p *plan) reorder(table site, olds, news []source, origins []int) *change {
-	order := &reordering{}
-	for _, old := range olds {
-		order.was = append(order.was, p.baselineOf(old))
-	}
-	for i, from := range origins {
-		item := listItem{from: from}
-		if from < 0 {
-			item.value = p.newOperand(news[i])
-		}
-		order.items = append(order.items, item)
-	}
-	return &change{site: site{name: "the list in " + table.name, line: table.line}, order: order}
-}
-
-// alignItems returns the old position of each new item, or -1. Between the items that are the same at
-// both ends, tables and functions are followed to where they moved, and the rest are paired in order.
-func (p *plan) alignItems(olds, news []source) []int {
-	alike := func(i, j int) bool { return p.old.deep.of(olds[i].expr) == p.new.deep.of(news[j].expr) }
-	origins, taken := slices.Repeat([]int{-1}, len(news)), make([]bool, len(olds))
-	head, tail := 0, 0
-	for ; head < min(len(olds), len(news)) && alike(head, head); head++ {
-		origins[head], taken[head] = head, true
-	}
-	for ; head+tail < min(len(olds), len(news)) && alike(len(olds)-1-tail, len(news)-1-tail); tail++ {
-		origins[len(news)-1-tail], taken[len(olds)-1-tail] = len(olds)-1-tail, true
-	}
-	waiting := map[fingerprint][]int{}
-	for i := head; i < len(olds)-tail; i++ {
-		if constantOf(olds[i].expr) == nil {
-			waiting[p.old.deep.of(olds[i].expr)] = append(waiting[p.old.deep.of(olds[i].expr)], i)
-		}
-	}
-	for j := head; j < len(news)-tail; j++ {
-		if print := p.new.deep.of(news[j].expr); len(waiting[print]) > 0 {
-			origins[j], waiting[print] = waiting[print][0], waiting[print][1:]
-			taken[origins[j]] = true
-		}
-	}
-	for i, j := 0, 0; j < len(news); j++ {
-		for i < len(olds) && taken[i] {
-			i++
-		}
-		if origins[j] < 0 && i < len(olds) {
-			origins[j], taken[i] = i, true
-		}
-	}
-	return origins
+// isOtherRow reports whether a number has passed from one row to another.
+func isOtherRow(old, row syntax.Expr, oldNames, newNames map[string]bool) bool {
+	return rows.Displaced(rowOf(old).Name(), rowOf(row).Name(), oldNames, newNames)
 }

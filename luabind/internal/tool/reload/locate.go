@@ -5,11 +5,12 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
 
 func rawField(table *lua.LTable, key lua.LValue) access {
-	return access{func() lua.LValue { return vm.Get(table, key) }, func(value lua.LValue) { vm.Set(table, key, value) }}
+	return access{func() lua.LValue { return vm.Get(table, key) }, func(value lua.LValue) { vm.Set(table, key, value) }, table, key}
 }
 
 // locate finds a change's slot. It is not reachable if the program has taken away what led to it.
@@ -17,9 +18,12 @@ func (u *update) locate(c *change, parent *lua.LTable) (at access, reachable boo
 	switch c.slot.kind {
 	case inVariable:
 		cell := u.draft.cells[c.slot.variable]
-		return access{cell.Value, cell.SetValue}, cell != nil
+		return access{get: cell.Value, set: cell.SetValue}, cell != nil
 	case inResult:
 		returned := u.valueOf(c.was.value)
+		if returned == nil && u.instance.name != "" { // a tail call leaves no record
+			returned = vm.GetString(stdlib.Loaded(vm.RuntimeOf(u.L)), u.instance.name)
+		}
 		return access{get: func() lua.LValue { return returned }}, returned != nil && returned != collected
 	case inMetatable:
 		return u.metatableOf(parent), true
@@ -46,8 +50,9 @@ func (u *update) locate(c *change, parent *lua.LTable) (at access, reachable boo
 }
 
 func (u *update) fieldOf(c *change, table *lua.LTable, key lua.LValue, inLiteral bool) (at access, reachable bool) {
-	// Taking an item from the middle of a list would leave a hole.
-	if position, _ := vm.AsInteger(key); c.isItem && c.value == nil && c.children == nil && vm.GetInt(table, position+1) != lua.LNil {
+	// Taking an item from the middle of a list would leave a hole, and so would adding one beyond its end.
+	if position, _ := vm.AsInteger(key); c.isItem && (c.value == nil && c.children == nil && vm.GetInt(table, position+1) != lua.LNil ||
+		c.was.absent && position > 1 && vm.GetInt(table, position-1) == lua.LNil && !u.guessing) {
 		return access{}, false
 	}
 	if inLiteral || vm.Get(table, key) != lua.LNil || vm.Metafield(u.L, table, "__newindex") == lua.LNil {
@@ -59,7 +64,7 @@ func (u *update) fieldOf(c *change, table *lua.LTable, key lua.LValue, inLiteral
 		current = vm.Index(u.L, table, key)
 	}
 	stored := false
-	return access{func() lua.LValue { return current }, func(value lua.LValue) {
+	return access{get: func() lua.LValue { return current }, set: func(value lua.LValue) {
 		if u.mode == commit && !stored {
 			stored = true
 			u.late = append(u.late, [3]lua.LValue{table, key, value})

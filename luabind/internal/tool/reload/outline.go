@@ -1,6 +1,9 @@
 package reload
 
 import (
+	"cmp"
+	"strings"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/syntax"
@@ -15,6 +18,7 @@ type outline struct {
 	statements []syntax.Stat
 	bindings   []*binding
 	effects    []syntax.Stat // the statements that bind nothing
+	migrations []*syntax.Call
 
 	// endsFile names the statement that a whole service or module has near its end, if this one does.
 	endsFile string
@@ -25,6 +29,11 @@ type outline struct {
 	// records numbers the expressions whose first values an instance keeps, to tell later whether the program changed them.
 	records     map[syntax.Expr]int
 	recordCount int
+	// built has the records of what a call may have built, and result is that of the returned value, or -1.
+	built  map[int]bool
+	result int
+	// requires has the modules that the file names anywhere.
+	requires []string
 	// startLocals are declared in the function given to skynet.start, so each exists once.
 	startLocals map[*syntax.Local]bool
 }
@@ -50,11 +59,15 @@ func newOutline(text, path string) (*outline, error) {
 	}
 	o := &outline{
 		chunk: chunk, variableNumber: map[*syntax.Local]int{}, functionNumber: map[*syntax.Function]int{},
-		records: map[syntax.Expr]int{}, startLocals: map[*syntax.Local]bool{},
+		records: map[syntax.Expr]int{}, startLocals: map[*syntax.Local]bool{}, built: map[int]bool{}, result: -1,
 	}
 	syntax.Walk(chunk.Main, func(n syntax.Node) bool {
 		if function, ok := n.(*syntax.Function); ok {
 			o.functionNumber[function] = len(o.functionNumber)
+		} else if call, ok := n.(*syntax.Call); ok && calleeName(call) == "require" && len(call.Args) == 1 {
+			if name, ok := call.Args[0].(*syntax.String); ok {
+				o.requires = append(o.requires, strings.Clone(name.Value))
+			}
 		}
 		return true
 	})
@@ -89,8 +102,13 @@ func (o *outline) addStatement(stat syntax.Stat) {
 		}
 	case *syntax.Return:
 		o.endsFile = "its return"
-		o.bindings = append(o.bindings, &binding{stat: stat, value: o.spread(stat.Values, 1)[0]})
+		value := o.spread(stat.Values, 1)[0]
+		o.bindings, o.result = append(o.bindings, &binding{stat: stat, value: value}), o.recordOf(value)
 	default:
+		if call := callTo(stat, "on_reload"); call != nil && len(call.Args) > 0 {
+			o.migrations = append(o.migrations, call)
+			return
+		}
 		o.effects = append(o.effects, stat)
 		if onlyArgument(stat, "start") != nil {
 			o.endsFile = "its skynet.start"
@@ -152,8 +170,15 @@ func (o *outline) record(e syntax.Expr, width int) {
 		e = literal
 	}
 	o.records[e] = o.recordCount
+	if literal == nil && contains(e, mayBuild) {
+		for pick := range width {
+			o.built[o.recordCount+pick] = true
+		}
+	}
 	o.recordCount += width
-	if e == syntax.Expr(literal) {
+	if wrapped := wrappedBy(e); wrapped != nil {
+		o.record(wrapped, 1)
+	} else if e == syntax.Expr(literal) {
 		for _, field := range literal.Fields {
 			o.record(field.Key, 1)
 			o.record(field.Value, 1)
@@ -200,6 +225,35 @@ func tableOf(e syntax.Expr) (literal *syntax.Table, metatable syntax.Expr) {
 	return literal, metatable
 }
 
+// wrappedBy returns the one table literal among the arguments of a call such as "read_only {...}", or nil.
+func wrappedBy(e syntax.Expr) (literal *syntax.Table) {
+	call, ok := e.(*syntax.Call)
+	if !ok || calleeName(call) == "setmetatable" {
+		return nil
+	}
+	for _, arg := range call.Args {
+		if table, ok := arg.(*syntax.Table); ok && literal != nil {
+			return nil
+		} else if ok {
+			literal = table
+		}
+	}
+	return literal
+}
+
+// literalOf returns the table literal that an expression gives or wraps, or nil.
+func literalOf(e syntax.Expr) *syntax.Table {
+	literal, _ := tableOf(e)
+	return cmp.Or(literal, wrappedBy(e))
+}
+
+// mayBuild leaves out require, whose result lives on in package.loaded.
+func mayBuild(n syntax.Node) bool {
+	call, isCall := n.(*syntax.Call)
+	_, isTable := n.(*syntax.Table)
+	return isTable || isCall && calleeName(call) != "require"
+}
+
 // isOpen reports whether an expression may have any number of values.
 func isOpen(e syntax.Expr) bool {
 	switch e.(type) {
@@ -236,8 +290,15 @@ func calleeName(call *syntax.Call) string {
 
 // onlyArgument returns x of a statement such as "module.name(x)", or nil.
 func onlyArgument(stat syntax.Stat, name string) syntax.Expr {
-	if call, ok := stat.(*syntax.CallStat); ok && len(call.Call.Args) == 1 && calleeName(call.Call) == name {
-		return call.Call.Args[0]
+	if call := callTo(stat, name); call != nil && len(call.Args) == 1 {
+		return call.Args[0]
+	}
+	return nil
+}
+
+func callTo(stat syntax.Stat, name string) *syntax.Call {
+	if call, ok := stat.(*syntax.CallStat); ok && calleeName(call.Call) == name {
+		return call.Call
 	}
 	return nil
 }

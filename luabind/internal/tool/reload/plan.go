@@ -1,6 +1,7 @@
 package reload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,38 +19,48 @@ type plan struct {
 
 	// oldVariable has the old number of each new variable, or -1.
 	oldVariable []int
-	// successors and unedited are by the number of an old function.
+	// successors and doubtful are by the number of an old function, and editedNow by that of a new one.
 	successors []*function
-	unedited   []bool
-	edited     [][2]*syntax.Function
+	// doubtful is for those that have no successor, though they may have been edited rather than removed.
+	doubtful, editedNow []bool
+	edited              [][2]*syntax.Function
 	// carried pairs the old and new numbers of the records that stay.
 	carried     [][2]int
 	changes     []*change
-	migrations  []*evaluation
+	migrations  []migration
 	evaluations map[syntax.Expr]*evaluation
 	notes       []note
+	alignments  map[*syntax.Table]*alignment // by the new literal
+	// unmatched has the new functions that may be edits of old ones, though it is not clear of which.
+	unmatched []*syntax.Function
+	// constants are the edits to variables that have no cell, since the functions hold their values.
+	constants []*change
+	// wrappers are evaluated only where their literal cannot be edited in place.
+	wrappers map[syntax.Expr]bool
+	reach    *reach
 }
 
 func newPlan(from *version, to *build) *plan {
-	p := &plan{from: from, build: to, evaluations: map[syntax.Expr]*evaluation{}}
+	p := &plan{from: from, build: to, evaluations: map[syntax.Expr]*evaluation{}, alignments: map[*syntax.Table]*alignment{}, wrappers: map[syntax.Expr]bool{}}
 	var earlier *outline
 	if earlier, p.err = newOutline(from.source, from.path); p.err != nil {
 		return p
 	}
-	if p.err = checkWhole(earlier, to.outline, to.path); p.err != nil {
+	if p.err = cmp.Or(to.badID, checkWhole(earlier, to.outline, to.path)); p.err != nil {
 		return p
 	}
 	p.old, p.new = newSide(earlier), newSide(to.outline)
 	p.oldVariable = p.matchVariables()
 	p.old.findPlaces()
 	p.new.findPlaces()
-	p.successors, p.unedited = make([]*function, len(from.functions)), make([]bool, len(from.functions))
-	p.matchFunctions(earlier.chunk.Main, to.outline.chunk.Main)
+	p.successors, p.doubtful = make([]*function, len(from.functions)), make([]bool, len(from.functions))
+	p.editedNow = make([]bool, len(to.functions))
+	p.matchInside(earlier.chunk.Main.Body, to.outline.chunk.Main.Body)
 	p.planRemovals()
 	p.planBindings()
 	p.planEffects()
-	p.noteFunctions()
-	p.noteDependents()
+	p.planMigrations()
+	p.reach = newReach(p)
 	return p
 }
 
@@ -69,7 +80,11 @@ func checkWhole(old, edited *outline, path string) error {
 }
 
 func (p *plan) note(kind noteKind, line int, text string) {
-	p.notes = append(p.notes, note{kind, line, text})
+	p.notes = append(p.notes, note{kind: kind, line: line, text: text})
+}
+
+func (p *plan) restart(line int, text string, what edit) {
+	p.notes = append(p.notes, note{needsRestart, line, text, what})
 }
 
 func (p *plan) add(c *change) {
@@ -105,9 +120,9 @@ func (p *plan) planRemovals() {
 		case found:
 			p.add(p.compare(at, b.value, value))
 		case p.mayRemove(b):
-			p.add(p.removal(at, b.value))
+			p.add(p.withMethods(p.removal(at, b.value), p.old, b))
 		default:
-			p.note(needsRestart, 0, fmt.Sprintf("`%s` was removed, and what it replaced is not known", p.old.excerpt(b.stat)))
+			p.restart(0, fmt.Sprintf("`%s` was removed, and what it replaced is not known", p.old.excerpt(b.stat)), edit{place, p.old.deep.of(b.value.expr), 0})
 		}
 	}
 }
@@ -150,7 +165,7 @@ func (p *plan) planBindings() {
 		if c != nil && c.children == nil {
 			previous[place] = c
 		}
-		p.add(p.permit(c, b, furnished))
+		p.add(p.withMethods(p.permit(c, b, furnished), p.new, b))
 	}
 }
 
@@ -159,7 +174,7 @@ func (p *plan) compareOverridden(at site, old, value source) {
 	if p.same(old, value) {
 		p.carry(old, value)
 	} else {
-		p.note(needsRestart, at.line, at.name+" was edited, but a later statement assigns it again")
+		p.restart(at.line, at.name+" was edited, but a later statement assigns it again", edit{at.place, p.old.deep.of(old.expr), p.new.deep.of(value.expr)})
 	}
 }
 
@@ -176,19 +191,22 @@ func (p *plan) addition(at site, b *binding) *change {
 
 // permit holds back a change that would part a running service from tables that it uses.
 func (p *plan) permit(c *change, b *binding, furnished map[string]bool) *change {
+	if c != nil && c.wraps != nil && (c.place == resultPlace || furnished[c.place]) {
+		c.value = nil
+	}
 	if c == nil || c.children != nil || c.declares || c.was.absent {
 		return c
 	}
 	if b.variable != nil && !p.hasCell(b.variable) {
-		p.note(changed, c.line, c.name) // a constant, which the functions hold
+		p.constants = append(p.constants, c)
 		return nil
 	}
 	if c.place == resultPlace {
-		p.note(needsRestart, c.line, "the value that the file returns is a different one")
+		p.restart(c.line, "the value that the file returns is a different one", c.edit())
 		return nil
 	}
 	if furnished[c.place] {
-		p.note(needsRestart, c.line, c.name+" would be another table, without the fields that the file gives it")
+		p.restart(c.line, c.name+" would be another table, without the fields that the file gives it", c.edit())
 		return nil
 	}
 	return c
@@ -213,86 +231,19 @@ func (p *plan) hasCell(local *syntax.Local) bool {
 func (p *plan) planEffects() {
 	unmatched := map[fingerprint]int{}
 	for _, stat := range p.old.effects {
-		unmatched[p.old.effectPrint(stat)]++
+		unmatched[p.old.shallow.of(stat)]++
 	}
 	for _, stat := range p.new.effects {
-		print, migration := p.new.effectPrint(stat), onlyArgument(stat, "on_reload")
-		switch {
-		case unmatched[print] > 0:
+		if print := p.new.shallow.of(stat); unmatched[print] > 0 {
 			unmatched[print]--
-		case migration != nil:
-			p.migrations = append(p.migrations, p.evaluate(migration))
-		default:
-			p.note(needsRestart, stat.Where().Line, fmt.Sprintf("`%s` is new or edited, and was not run", p.new.excerpt(stat)))
+		} else {
+			p.restart(stat.Where().Line, fmt.Sprintf("`%s` is new or edited, and was not run", p.new.excerpt(stat)), edit{fmt.Sprint(print), 0, 1})
 		}
 	}
 	for _, stat := range p.old.effects {
-		if print := p.old.effectPrint(stat); unmatched[print] > 0 && onlyArgument(stat, "on_reload") == nil {
+		if print := p.old.shallow.of(stat); unmatched[print] > 0 {
 			unmatched[print]--
-			p.note(needsRestart, 0, fmt.Sprintf("`%s` is gone, and what it did stays", p.old.excerpt(stat)))
-		}
-	}
-}
-
-// effectPrint counts an edit to a migration's function as an edit to its statement.
-func (s *side) effectPrint(stat syntax.Stat) fingerprint {
-	migration := onlyArgument(stat, "on_reload")
-	if migration == nil {
-		return s.shallow.of(stat)
-	}
-	if named, found, _ := s.lastValue(migration, s); found {
-		return s.deep.of(named.expr)
-	}
-	return s.deep.of(migration)
-}
-
-func (p *plan) noteFunctions() {
-	runsOnce := map[syntax.Expr]string{}
-	for _, stat := range p.new.effects {
-		for _, name := range []string{"start", "init", "on_reload"} {
-			body := onlyArgument(stat, name)
-			if body == nil {
-				continue
-			}
-			if named, found, _ := p.new.lastValue(body, p.new); found {
-				body = named.expr
-			}
-			runsOnce[body] = name
-		}
-	}
-	names := map[syntax.Expr]string{}
-	for _, b := range p.new.bindings {
-		names[b.value.expr] = "function " + p.new.describe(b)
-	}
-	for _, pair := range p.edited {
-		switch node := pair[1]; {
-		case runsOnce[node] == "on_reload":
-		case runsOnce[node] != "":
-			p.note(needsRestart, node.Line, fmt.Sprintf("the function given to skynet.%s was edited, and does not run again", runsOnce[node]))
-		case names[node] != "":
-			p.note(changed, node.Line, names[node])
-		default:
-			p.note(changed, node.Line, "`"+p.new.excerpt(node)+"`")
-		}
-	}
-}
-
-// noteDependents names the values that were computed from an edited variable.
-func (p *plan) noteDependents() {
-	edited := map[*syntax.Local]bool{}
-	for _, b := range p.new.bindings {
-		olds := p.old.places[p.new.placeOf[b]]
-		if olds == nil || b.value.expr == nil {
-			continue
-		}
-		literal, _ := tableOf(b.value.expr)
-		if !slices.ContainsFunc(olds, func(old *binding) bool { return p.same(old.value, b.value) }) {
-			edited[b.variable] = b.variable != nil && literal == nil
-		} else if len(edited) > 0 && contains(b.value.expr, func(n syntax.Node) bool {
-			name, ok := n.(*syntax.Name)
-			return ok && edited[name.Local]
-		}) {
-			p.note(needsRestart, b.stat.Where().Line, p.new.describe(b)+" was computed from an edited value, and is not computed again")
+			p.restart(0, fmt.Sprintf("`%s` is gone, and what it did stays", p.old.excerpt(stat)), edit{fmt.Sprint(print), 1, 0})
 		}
 	}
 }

@@ -1,38 +1,50 @@
 package reload
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
-	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lua/sweep"
+	"luanet/luabind/internal/lua/syntax"
 	"luanet/luabind/internal/lua/vm"
 )
 
 // What one service does in a pass of a reload.
 
-// A survey is what a service holds of one file.
+// A survey is what a service holds of the files of a job.
 type survey struct {
 	instances []*instance
 	closures  map[*instance][]*lua.LFunction
 	// startCells has the locals of the start function that some closure still holds.
 	startCells map[*instance]map[string]*lua.Upvalue
+	// tables has those that might be the copy of a class.
+	tables []*lua.LTable
 }
 
-func surveyOf(rt *vm.Runtime, latest *version) *survey {
+func (j *job) survey(rt *vm.Runtime) *survey {
 	found := &survey{closures: map[*instance][]*lua.LFunction{}, startCells: map[*instance]map[string]*lua.Upvalue{}}
 	sweep.Walk(rt, func(object lua.LValue) {
 		switch object := object.(type) {
+		case *lua.LTable:
+			found.tables = append(found.tables, object)
 		case *lua.LUserData:
-			if in, ok := object.Value.(*instance); ok && in.state != nil && in.state.version.key == latest.key {
+			if in, ok := object.Value.(*instance); ok && in.member != nil && j.byKey[in.state.version.key] != nil {
 				found.instances = append(found.instances, in)
 			}
 		case *lua.LFunction:
-			if origin := originOf(object); origin != nil && origin.version.key == latest.key && origin.version != latest && origin.number > 0 {
-				found.add(object, origin)
+			if origin := originOf(object); origin != nil && origin.number > 0 {
+				if latest := j.byKey[origin.version.key]; latest != nil && origin.version != latest.version {
+					found.add(object, origin)
+				}
 			}
 		}
+	})
+	// Of several runs of one file, the one that the service holds by name comes first, and takes the migrations.
+	slices.SortStableFunc(found.instances, func(a, b *instance) int {
+		return cmp.Or(cmp.Compare(j.rank[a.state.version.key], j.rank[b.state.version.key]), cmp.Compare(b.name, a.name))
 	})
 	return found
 }
@@ -52,19 +64,25 @@ func (found *survey) add(fn *lua.LFunction, origin *function) {
 
 // An outcome is one service's answer to a pass.
 type outcome struct {
-	loaded bool
-	notes  []note
-	err    error
+	// notes has an entry for each file that the service runs, by key.
+	notes map[string][]note
+	// waiting has the edits that would wait for a restart after this reload.
+	waiting []string
+	err     error
 }
 
 // runPass runs as a task, since a new value may have to wait for a call.
-func (j *job) runPass(L *lua.LState, mode passMode) (result outcome) {
+func (j *job) runPass(L *lua.LState, mode passMode) outcome {
 	rt := vm.RuntimeOf(L)
-	found, p := surveyOf(rt, j.build.version), &pass{L: L, mode: mode}
-	result.loaded = len(found.instances) > 0
+	p := &pass{
+		L: L, thread: vm.ThreadOf(L), job: j, mode: mode, found: j.survey(rt),
+		copies: map[*lua.LTable][]*lua.LTable{}, members: map[*lua.LTable]map[lua.LValue]bool{},
+	}
+	result := outcome{notes: map[string][]note{}}
 	var updates []*update
-	for _, in := range found.instances {
-		if in.state.version == j.build.version {
+	for _, in := range p.found.instances {
+		key := in.state.version.key
+		if result.notes[key] = nil; in.state.version == j.byKey[key].version {
 			continue
 		}
 		plan := j.planFrom(in.state.version)
@@ -72,33 +90,41 @@ func (j *job) runPass(L *lua.LState, mode passMode) (result outcome) {
 			return outcome{err: plan.err}
 		}
 		if in.update == nil || in.update.plan != plan {
-			in.update = newUpdate(in, plan, found.startCells[in])
+			in.update = newUpdate(in, plan, p.found.startCells[in])
 		}
-		in.update.pass = p
-		updates = append(updates, in.update)
+		u := in.update
+		u.pass, u.took, u.notes, u.given, u.regrouped, u.renamed = p, map[*change]bool{}, slices.Clone(plan.notes), slices.Clone(plan.constants), nil, nil
+		updates = append(updates, u)
 	}
-	if mode != trial {
-		p.notes = j.oldTasks(rt)
-	}
-	err := j.applyAll(p, found, updates)
-	for _, u := range updates {
-		if err == nil && mode == commit {
-			u.instance.state = u.draft
-			for _, migration := range u.plan.migrations {
-				host.Of(L).Fork(u.results[migration][0])
+	defer func() {
+		for _, u := range updates {
+			if u.pass = nil; mode != trial || result.err != nil {
+				u.instance.update = nil
 			}
 		}
-		if u.pass = nil; mode != trial || err != nil {
-			u.instance.update = nil
+	}()
+	if result.err = j.applyAll(p, updates); result.err != nil {
+		vm.Local[loaded](rt).dropFailed(p.required)
+		return result
+	}
+	if mode == commit {
+		for _, u := range updates {
+			u.instance.state = u.draft
+			u.member.markMigrated(u.renamed...)
 		}
 	}
-	result.notes, result.err = p.notes, err
+	p.migrate()
+	for _, u := range updates {
+		result.notes[u.plan.build.key] = append(result.notes[u.plan.build.key], u.notes...)
+	}
+	j.settle(vm.Local[loaded](rt), &result, mode == commit)
 	return result
 }
 
 // applyAll leaves the service as it was, unless it commits and nothing raises.
-func (j *job) applyAll(p *pass, found *survey, updates []*update) error {
-	rt, stays := vm.RuntimeOf(p.L), false
+func (j *job) applyAll(p *pass, updates []*update) error {
+	rt, found, stays := vm.RuntimeOf(p.L), p.found, false
+	vm.Local[loaded](rt).passing = p
 	undo := func() {
 		j.detachFrames(rt)
 		p.undo()
@@ -112,6 +138,7 @@ func (j *job) applyAll(p *pass, found *survey, updates []*update) error {
 		}
 	})
 	defer func() {
+		vm.Local[loaded](rt).passing = nil
 		if vm.AroundWaits(p.L, nil); !stays && rt.Current().Err() == nil {
 			undo()
 		}
@@ -120,12 +147,15 @@ func (j *job) applyAll(p *pass, found *survey, updates []*update) error {
 		j.detachFrames(rt)
 		for _, u := range updates {
 			for _, fn := range found.closures[u.instance] {
-				j.replaceCode(u, fn, found.startCells[u.instance])
+				u.replaceCode(fn, found.startCells[u.instance])
 			}
 			u.applyChanges()
 		}
 		for _, store := range p.late {
 			vm.SetIndex(L, store[0], store[1], store[2])
+		}
+		for _, u := range updates {
+			u.judge()
 		}
 		return 0
 	}))
@@ -137,13 +167,12 @@ func (j *job) applyAll(p *pass, found *survey, updates []*update) error {
 }
 
 // replaceCode changes a closure in place, so that every alias of it has the new code.
-func (j *job) replaceCode(u *update, fn *lua.LFunction, startCells map[string]*lua.Upvalue) {
+func (u *update) replaceCode(fn *lua.LFunction, startCells map[string]*lua.Upvalue) {
 	origin := originOf(fn)
-	plan := j.planFrom(origin.version)
-	if plan.err != nil || plan.successors[origin.number] == nil {
+	successor := u.successorOf(origin)
+	if successor == nil {
 		return
 	}
-	successor := plan.successors[origin.number]
 	proto, upvalues := &successor.proto.FunctionProto, make([]*lua.Upvalue, len(successor.captures))
 	for i, wanted := range successor.captures {
 		if wanted.variable >= environment {
@@ -158,8 +187,10 @@ func (j *job) replaceCode(u *update, fn *lua.LFunction, startCells map[string]*l
 			upvalues[i] = startCells[wanted.name]
 		}
 		if upvalues[i] == nil {
-			u.notes = append(u.notes, note{needsRestart, proto.LineDefined,
-				fmt.Sprintf("this function now uses %s, which its running copies never had, so they keep the old code", wanted.name)})
+			if origin.version == u.plan.from {
+				text := fmt.Sprintf("this function now uses %s, which its running copies never had, so they keep the old code", wanted.name)
+				u.notes = append(u.notes, note{needsRestart, proto.LineDefined, text, edit{text, 0, 1}})
+			}
 			return
 		}
 	}
@@ -169,7 +200,7 @@ func (j *job) replaceCode(u *update, fn *lua.LFunction, startCells map[string]*l
 func (j *job) eachFrame(rt *vm.Runtime, visit func(thread *vm.Thread, frame *vm.Frame, origin *function)) {
 	for _, thread := range rt.Threads() {
 		for frame := thread.Frame(0); frame != nil; frame = frame.Caller() {
-			if origin := originOf(frame.Fn); origin != nil && origin.version.key == j.build.key && origin.number > 0 {
+			if origin := originOf(frame.Fn); origin != nil && j.byKey[origin.version.key] != nil && origin.number >= 0 {
 				visit(thread, frame, origin)
 			}
 		}
@@ -178,22 +209,62 @@ func (j *job) eachFrame(rt *vm.Runtime, visit func(thread *vm.Thread, frame *vm.
 
 // detachFrames gives each call in progress a copy of its closure, which keeps the code that it is in.
 func (j *job) detachFrames(rt *vm.Runtime) {
-	j.eachFrame(rt, func(_ *vm.Thread, frame *vm.Frame, _ *function) {
-		own := *frame.Fn
-		frame.Fn = &own
+	j.eachFrame(rt, func(_ *vm.Thread, frame *vm.Frame, origin *function) {
+		if origin.number > 0 {
+			own := *frame.Fn
+			frame.Fn = &own
+		}
 	})
 }
 
-// oldTasks names the innermost edited function of each task that is in one.
-func (j *job) oldTasks(rt *vm.Runtime) (notes []note) {
+// successorOf returns nil for a function that has none. One from before the last reload, such as a closure that
+// a waiting task has made since, goes by what each reload found: across several edits a likeness means little.
+func (u *update) successorOf(origin *function) *function {
+	switch origin.version {
+	case u.plan.build.version:
+		return origin
+	case u.plan.from:
+		return u.plan.successors[origin.number]
+	}
+	u.job.mu.Lock()
+	defer u.job.mu.Unlock()
+	return u.job.heirs[origin.lineage]
+}
+
+// judge says which edits take effect, while the new code is in place.
+func (u *update) judge() {
+	v := &verdict{update: u, reach: u.plan.reach, alive: map[int]bool{}, running: map[int]bool{}, known: map[*syntax.Function]bool{}}
 	var last *vm.Thread
-	j.eachFrame(rt, func(thread *vm.Thread, frame *vm.Frame, origin *function) {
-		if thread == last || origin.version == j.build.version {
+	inFrames := map[*function]bool{}
+	u.job.eachFrame(vm.RuntimeOf(u.L), func(thread *vm.Thread, frame *vm.Frame, origin *function) {
+		if instanceOf(frame.Fn) != u.instance {
+			return
+		} else if origin.number == 0 {
+			v.running[0] = true
 			return
 		}
-		if plan := j.planFrom(origin.version); plan.err != nil || !plan.unedited[origin.number] {
-			last, notes = thread, append(notes, note{kind: onOldCode, line: frame.Line()})
+		successor := u.successorOf(origin)
+		if inFrames[origin] = true; successor != nil {
+			v.running[successor.number] = true
+		}
+		// Only the innermost edited function of a task is named.
+		if thread != last && (successor != nil && u.plan.editedNow[successor.number] || successor == nil && origin.version == u.plan.from) {
+			last, u.notes = thread, append(u.notes, note{kind: onOldCode, line: frame.Line(), text: "task"})
 		}
 	})
-	return notes
+	for _, fn := range u.found.closures[u.instance] {
+		origin := originOf(fn)
+		if successor := u.successorOf(origin); successor != nil {
+			v.alive[successor.number] = true
+		} else if origin.version == u.plan.from && u.plan.doubtful[origin.number] && !inFrames[origin] {
+			u.notes = append(u.notes, note{kind: onOldCode, line: origin.proto.LineDefined, text: "closure"})
+		}
+	}
+	v.noteFunctions()
+	for _, c := range u.given {
+		v.noteValue(c)
+	}
+	for _, c := range u.regrouped {
+		v.noteLoops(c)
+	}
 }

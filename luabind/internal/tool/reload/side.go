@@ -1,8 +1,11 @@
 package reload
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/lua/syntax"
 )
@@ -13,6 +16,9 @@ type side struct {
 	names map[*syntax.Local]string
 	// shallow leaves out the bodies of functions, and deep does not.
 	shallow, deep *printer
+	// shapes is deep, less the values of numbers.
+	shapes  *printer
+	methods map[string][]lua.LValue // by the place of their table
 	// places has the bindings of each variable, global and field, in order.
 	places  map[string][]*binding
 	placeOf map[*binding]string
@@ -28,6 +34,8 @@ func newSide(o *outline) *side {
 		count[local.Name]++
 	}
 	s.shallow, s.deep = newPrinter(s.nameOf, true), newPrinter(s.nameOf, false)
+	s.shapes = newPrinter(s.nameOf, false)
+	s.shapes.skipsNumbers = true
 	return s
 }
 
@@ -52,6 +60,13 @@ func (s *side) place(e syntax.Expr) string {
 	return fmt.Sprintf("(%x)", s.shallow.of(e))
 }
 
+func (s *side) calleeOf(call *syntax.Call) string {
+	if call.Method != nil {
+		return s.place(call.Callee) + ":" + call.Method.Value
+	}
+	return s.place(call.Callee)
+}
+
 func (s *side) subscript(key syntax.Expr) string {
 	switch key := key.(type) {
 	case *syntax.String:
@@ -74,7 +89,7 @@ func (s *side) findPlaces() {
 		}
 		// Each "list[#list + 1] = item" has a place of its own.
 		if b.target != nil && contains(b.target, takesLength) {
-			for place += fmt.Sprint(s.shallow.of(b.value.expr)); s.places[place] != nil; {
+			for place += cmp.Or(rowOf(b.value.expr).Name(), fmt.Sprint(s.shallow.of(b.value.expr))); s.places[place] != nil; {
 				place += "'"
 			}
 		}

@@ -14,6 +14,7 @@ import (
 // the new values and is undone; once that has gone well in every service, the second stays.
 type update struct {
 	instance *instance
+	member   *member
 	plan     *plan
 	draft    *state
 	// results spare the second pass from evaluating again.
@@ -22,17 +23,31 @@ type update struct {
 	declared map[*change]bool
 
 	*pass
-	took map[*change]bool
+	// The rest are of one pass.
+	took  map[*change]bool
+	notes []note
+	// given has the changes whose slots have an edited value now, and renamed the migrations that have run under another id.
+	given   []*change
+	renamed []string
+	// regrouped has the changes to tables that have gained or lost a member.
+	regrouped []*change
 }
 
 // A pass is one go over a service's instances.
 type pass struct {
-	L    *lua.LState
-	mode passMode
+	L      *lua.LState
+	thread *vm.Thread
+	job    *job
+	mode   passMode
+	found  *survey
+	due    []due
+	// required has the modules that new values have loaded.
+	required []*instance
+	copies   map[*lua.LTable][]*lua.LTable
+	members  map[*lua.LTable]map[lua.LValue]bool
 	// journal has one function for each step taken, which undoes it, and called again redoes it.
 	journal []func()
 	held    []lua.LValue // what the journal has displaced
-	notes   []note
 	// late has the table, key and value of each store that must go through a metamethod.
 	late [][3]lua.LValue
 	// guessing is true once a dry run has left out an evaluation, so that later ones prove nothing.
@@ -68,6 +83,9 @@ func (p *pass) redo() {
 type access struct {
 	get func() lua.LValue
 	set func(lua.LValue)
+	// table is nil unless the slot is a plain field.
+	table *lua.LTable
+	key   lua.LValue
 }
 
 func (p *pass) store(at access, value lua.LValue) {
@@ -80,7 +98,7 @@ func (p *pass) store(at access, value lua.LValue) {
 }
 
 func newUpdate(in *instance, p *plan, startCells map[string]*lua.Upvalue) *update {
-	u := &update{instance: in, plan: p, draft: newState(p.build.version), results: map[*evaluation][]lua.LValue{}, declared: map[*change]bool{}}
+	u := &update{instance: in, member: in.member, plan: p, draft: newState(p.build.version), results: map[*evaluation][]lua.LValue{}, declared: map[*change]bool{}}
 	for number, old := range p.oldVariable {
 		local := p.new.variables[number]
 		switch {
@@ -112,18 +130,20 @@ func (u *update) references(visit func(lua.LValue)) {
 }
 
 func (u *update) applyChanges() {
-	u.took = map[*change]bool{}
 	for _, pair := range u.plan.carried {
+		// What the first pass has evaluated stays.
+		if u.draft.records[pair[1]] != nil {
+			continue
+		}
 		u.draft.records[pair[1]] = u.instance.state.records[pair[0]]
-	}
-	for _, c := range u.plan.changes {
-		u.apply(c, nil)
-	}
-	for _, migration := range u.plan.migrations {
-		if results := u.evaluate(migration); results != nil && (len(results) == 0 || results[0].Type() != lua.LTFunction) {
-			u.raise(migration.origin.proto.DbgSourcePositions[0], "on_reload takes a function")
+		if digest, built := u.instance.state.digests[pair[0]]; built {
+			u.draft.setDigest(pair[1], digest)
 		}
 	}
+	for _, c := range u.plan.changes {
+		u.apply(c, nil, false)
+	}
+	u.findDue()
 }
 
 func (u *update) raise(line int, text string) {
@@ -131,14 +151,60 @@ func (u *update) raise(line int, text string) {
 }
 
 func (u *update) tell(kind noteKind, c *change) {
-	u.notes = append(u.notes, note{kind, c.line, c.name})
+	u.notes = append(u.notes, note{kind: kind, line: c.line, text: c.name})
 }
 
-func (u *update) apply(c *change, parent *lua.LTable) {
-	if c.order != nil {
-		u.reorder(c, parent)
-		return
+// apply makes a change to a slot of parent, if that is not nil. wrapped is true inside a literal that a call has wrapped.
+func (u *update) apply(c *change, parent *lua.LTable, wrapped bool) {
+	switch {
+	case c.order != nil:
+		u.reorder(c, parent, wrapped)
+	case c.children != nil:
+		u.applyInside(c, parent, wrapped)
+	default:
+		u.replace(c, parent, wrapped)
 	}
+}
+
+func (u *update) applyInside(c *change, parent *lua.LTable, wrapped bool) {
+	var table *lua.LTable
+	at, reachable := u.locate(c, parent)
+	switch {
+	case !reachable:
+	case wrapped:
+		table = u.behind(at.get(), literalOf(c.was.text.expr), true)
+	case !u.holds(at.get(), c.was) && (c.wraps == nil || c.slot.kind != inResult):
+		if c.isItem && parent != nil && c.wraps == nil {
+			table = u.rowIn(parent, c.was)
+		}
+	case c.wraps == nil:
+		table, _ = at.get().(*lua.LTable)
+	default:
+		if table = u.behind(at.get(), c.wraps, false); table == nil && c.value != nil {
+			u.replace(c, parent, wrapped)
+			return
+		} else if table == nil {
+			u.notes = append(u.notes, note{needsRestart, c.line, c.name + " was made from the edited table by a call, and does not show that table", c.edit()})
+			return
+		}
+	}
+	switch {
+	case table != nil:
+		for _, child := range c.children {
+			u.apply(child, table, wrapped || c.wraps != nil)
+		}
+		if slices.ContainsFunc(c.children, func(child *change) bool { return child.regroups() && u.took[child] }) {
+			u.regrouped = append(u.regrouped, c)
+		}
+	case !reachable && u.guessing:
+		u.tell(added, c)
+	default:
+		u.tell(kept, c)
+		u.evaluateAll(c.children)
+	}
+}
+
+func (u *update) replace(c *change, parent *lua.LTable, wrapped bool) {
 	value := lua.LNil
 	if c.value != nil {
 		value = u.valueOf(c.value)
@@ -152,69 +218,43 @@ func (u *update) apply(c *change, parent *lua.LTable) {
 		u.tell(added, c)
 		return
 	}
-	u.took[c] = reachable && (c.follows == nil && u.holds(at.get(), c.was) || u.took[c.follows])
+	u.took[c] = reachable && (c.follows == nil && u.mayReplace(c, at.get(), wrapped) || u.took[c.follows])
 	switch {
 	case !reachable && u.guessing:
 		u.tell(added, c)
+		return
 	case !u.took[c]:
 		u.tell(kept, c)
-		u.evaluateAll(c.children)
-	case c.children != nil:
-		for _, child := range c.children {
-			u.apply(child, at.get().(*lua.LTable))
-		}
+		return
+	case value != nil:
+		u.storeInCopies(c, at, value)
+		u.store(at, value)
+	}
+	switch {
+	case c.value == nil:
+		u.tell(removed, c)
+	case c.was.absent:
+		u.tell(added, c)
 	default:
-		if value != nil {
-			u.store(at, value)
-		}
-		u.tell(c.outcome(), c)
+		u.given = append(u.given, c)
 	}
 }
 
-func (c *change) outcome() noteKind {
-	switch {
-	case c.value == nil:
-		return removed
-	case c.was.absent:
-		return added
+// mayReplace lets a row be removed from its list whatever it has, since that is what the edit says.
+func (u *update) mayReplace(c *change, current lua.LValue, wrapped bool) bool {
+	if wrapped && u.behind(current, literalOf(c.was.text.expr), true) != nil {
+		return true
 	}
-	return changed
+	return u.holds(current, c.was) && (c.isItem && c.value == nil || u.untouched(current, c.was.text))
 }
 
 // evaluateAll tries values that this service will not take, since a new service must.
 func (u *update) evaluateAll(changes []*change) {
 	for _, c := range changes {
-		if c.value != nil {
+		if c.value != nil && c.wraps == nil {
 			u.valueOf(c.value)
 		}
 		u.evaluateAll(c.children)
-	}
-}
-
-func (u *update) reorder(c *change, list *lua.LTable) {
-	was := make([]lua.LValue, len(c.order.was))
-	intact := vm.GetInt(list, int64(len(was)+1)) == lua.LNil
-	for i := range was {
-		was[i] = vm.GetInt(list, int64(i+1))
-		intact = intact && u.holds(was[i], c.order.was[i])
-	}
-	for i := range max(len(was), len(c.order.items)) {
-		value := lua.LNil
-		if i < len(c.order.items) {
-			if item := c.order.items[i]; item.from >= 0 {
-				value = was[item.from]
-			} else {
-				value = u.valueOf(item.value)
-			}
-		}
-		if intact && value != nil {
-			u.store(rawField(list, vm.Integer(int64(i+1))), value)
-		}
-	}
-	if intact {
-		u.tell(changed, c)
-	} else {
-		u.tell(kept, c)
 	}
 }
 
@@ -269,8 +309,8 @@ func (u *update) valueOf(o *operand) lua.LValue {
 	} else if o.pick < len(results) {
 		value = results[o.pick]
 	}
-	if o.keepAs >= 0 {
-		u.draft.records[o.keepAs] = value
+	if o.keepAs >= 0 && u.draft.records[o.keepAs] != value {
+		u.draft.remember(o.keepAs, value)
 	}
 	return value
 }
@@ -296,7 +336,7 @@ func (u *update) evaluate(e *evaluation) []lua.LValue {
 	for _, captured := range e.origin.captures {
 		cell := u.cell(u.draft, captured.variable)
 		if cell == nil {
-			u.raise(e.origin.proto.DbgSourcePositions[0], "the file is still loading, and has not yet declared "+captured.name)
+			u.raise(e.line, "the file is still loading, and has not yet declared "+captured.name)
 		}
 		fn.Upvalues = append(fn.Upvalues, cell)
 	}
@@ -317,5 +357,5 @@ func (u *update) raiseFrom(e *evaluation, text string) {
 	if strings.HasPrefix(text, e.origin.proto.SourceName+":") {
 		vm.Throw(lua.LString(text))
 	}
-	u.raise(e.origin.proto.DbgSourcePositions[0], text)
+	u.raise(e.line, text)
 }

@@ -1,6 +1,8 @@
 package reload
 
 import (
+	"fmt"
+
 	"luanet/luabind/internal/lua/syntax"
 )
 
@@ -8,6 +10,7 @@ import (
 // The result has the old number of each new variable, or -1.
 func (p *plan) matchVariables() []int {
 	old, fresh := p.old, p.new
+	p.tellNamesakesApart()
 	byName := map[string]*syntax.Local{}
 	for _, local := range old.variables {
 		byName[old.names[local]] = local
@@ -80,4 +83,55 @@ func (s *side) usesOf(wanted func(*syntax.Local) bool) (uses []use) {
 		}
 	}
 	return uses
+}
+
+// tellNamesakesApart is for a name that several blocks declare. Each variable is known by the statements that use it.
+func (p *plan) tellNamesakesApart() {
+	olds, news := p.old.byName(), p.new.byName()
+	for name, locals := range news {
+		if len(olds[name]) == 0 || len(olds[name])+len(locals) == 2 {
+			continue
+		}
+		before, after := p.old.usersOf(olds[name]), p.new.usersOf(locals)
+		origins := linkByMarks(before, after)
+		inPlace := len(before) == len(after)
+		for i, from := range origins {
+			inPlace = inPlace && (from < 0 || from == i)
+		}
+		for i, from := range origins {
+			if from >= 0 {
+				p.new.names[locals[i]] = p.old.names[olds[name][from]]
+			} else if !inPlace {
+				p.new.names[locals[i]] = fmt.Sprintf("%s#new%d", name, i)
+			}
+		}
+	}
+}
+
+func (s *side) byName() map[string][]*syntax.Local {
+	locals := map[string][]*syntax.Local{}
+	for _, local := range s.variables {
+		locals[local.Name] = append(locals[local.Name], local)
+	}
+	return locals
+}
+
+// usersOf marks each variable with what the statements that use it define.
+func (s *side) usersOf(locals []*syntax.Local) []marks {
+	found, of := make([]marks, len(locals)), map[*syntax.Local]marks{}
+	for i, local := range locals {
+		found[i] = marks{}
+		of[local] = found[i]
+	}
+	for _, b := range s.bindings {
+		if b.value.expr != nil {
+			syntax.Walk(b.value.expr, func(n syntax.Node) bool {
+				if name, ok := n.(*syntax.Name); ok && of[name.Local] != nil {
+					of[name.Local][s.describe(b)] = links
+				}
+				return true
+			})
+		}
+	}
+	return found
 }

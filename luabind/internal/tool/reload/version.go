@@ -1,6 +1,7 @@
 package reload
 
 import (
+	"hash/maphash"
 	"strings"
 	"sync/atomic"
 
@@ -20,9 +21,18 @@ type version struct {
 	variableCount     int
 	recordCount       int
 	// declarations lists, for each probe after a statement, the variables that it has declared.
-	declarations [][]declaration
-	replaced     atomic.Bool
+	declarations   [][]declaration
+	built          map[int]bool
+	result         int
+	resultVariable int
+	requires       []string
+	migrations     []string // their ids
+	hash           uint64   // of source
+	replaced       atomic.Bool
 }
+
+// returnProbe comes before "return name".
+const returnProbe = compiler.FirstProbe + 1
 
 type declaration struct{ variable, register int }
 
@@ -32,7 +42,11 @@ type function struct {
 	number   int // -1 for an expression that is compiled on its own
 	proto    *vm.Proto
 	captures []capture
+	// lineage is the same for a function and each edit of it. The job that brings it sets it, under its lock.
+	lineage uint64
 }
+
+var lineages atomic.Uint64
 
 // A capture says what an upvalue stands for.
 type capture struct {
@@ -59,6 +73,9 @@ type build struct {
 	*version
 	outline *outline
 	program *compiler.Program
+	file    *code.File
+	// badID refuses a reload, though the file loads.
+	badID error
 }
 
 func (r *Reloader) build(file *code.File) (*build, error) {
@@ -69,7 +86,10 @@ func (r *Reloader) build(file *code.File) (*build, error) {
 	v := &version{
 		reloader: r, path: file.Path, key: file.Key, source: file.Source,
 		functions: make([]*function, len(o.functionNumber)), variableCount: len(o.variables), recordCount: o.recordCount,
+		built: o.built, result: o.result, requires: o.requires, hash: maphash.String(hashSeed, file.Source),
 	}
+	var badID error
+	v.migrations, badID = migrationIDs(o, file.Path)
 	probes := &compiler.Probes{Values: o.records, After: map[syntax.Stat]int{}}
 	var declaring []syntax.Stat
 	for _, stat := range o.statements {
@@ -78,8 +98,14 @@ func (r *Reloader) build(file *code.File) (*build, error) {
 			probes.After[stat] = -len(declaring)
 		}
 	}
+	// The compiler returns a local from where it is, without a probe of its value.
+	for _, b := range o.bindings {
+		if name, ok := b.value.expr.(*syntax.Name); ok && b.variable == nil && b.target == nil && name.Local != nil && name.Local != o.chunk.Env {
+			probes.Before, v.resultVariable = map[syntax.Stat]int{b.stat: returnProbe}, o.variableNumber[name.Local]
+		}
+	}
 	probes.Compiled = func(node *syntax.Function, proto *vm.Proto, upvalues []*syntax.Local) {
-		origin := &function{version: v, number: -1, proto: proto, captures: o.capturesOf(upvalues)}
+		origin := &function{version: v, number: -1, proto: proto, captures: o.capturesOf(upvalues), lineage: lineages.Add(1)}
 		if number, inTree := o.functionNumber[node]; inTree {
 			if origin.number = number; v.functions[number] == nil {
 				v.functions[number] = origin
@@ -100,7 +126,7 @@ func (r *Reloader) build(file *code.File) (*build, error) {
 		}
 	}
 	file.Proto = program.Main
-	return &build{v, o, program}, nil
+	return &build{v, o, program, file, badID}, nil
 }
 
 func (o *outline) capturesOf(upvalues []*syntax.Local) []capture {
@@ -133,7 +159,16 @@ func (f *function) Probe(L *lua.LState, caller *vm.Frame, number int, values []l
 		return // the file was reloaded while its chunk was suspended
 	}
 	if number >= 0 {
-		copy(state.records[number:], values)
+		for i, value := range values {
+			state.remember(number+i, value)
+		}
+		if number == f.version.result {
+			instanceOf(caller.Fn).returned(values[0])
+		}
+	} else if number == returnProbe {
+		if cell := state.cells[f.version.resultVariable]; cell != nil {
+			instanceOf(caller.Fn).returned(cell.Value())
+		}
 	} else {
 		for _, declared := range f.version.declarations[-number-1] {
 			state.cells[declared.variable] = vm.CaptureRegister(L, caller, declared.register)

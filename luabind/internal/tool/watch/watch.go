@@ -1,5 +1,7 @@
-// Package watch reports files that have been saved. It watches their folders, since an editor that
-// saves through a rename replaces the file, and it waits for the writes to stop.
+// Package watch reports files that have been saved, once the writes have stopped.
+//
+// It looks at each path again and again. The system's notices follow a file or a folder, not a path, so
+// they miss a link that moves and a parent that is renamed, and many mounted file systems give none.
 package watch
 
 import (
@@ -12,278 +14,158 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 )
 
 const (
-	// quiet is how long a file must rest before it counts as saved.
-	quiet = 80 * time.Millisecond
-	// A file that has shrunk may be half written, so it must rest this much longer.
+	// every is the pause between two looks, and so how long files must rest before they count as saved.
+	every = 80 * time.Millisecond
+	// A file that has shrunk or gone may be half written, so all must rest this long.
 	quietIfShrunk = 500 * time.Millisecond
-	// retryEvery is how often a folder that has gone is looked for.
-	retryEvery = 250 * time.Millisecond
+	// pausePerLook keeps a very large tree to a small share of one core.
+	pausePerLook = 20
+	longestPause = 2 * time.Second
 )
 
 // A Watcher follows files and folders. Any goroutine may use it.
 type Watcher struct {
-	events *fsnotify.Watcher
-	saved  func(paths []string)
-	done   chan struct{}
+	saved      func(paths []string)
+	stop, done chan struct{}
 
-	mu      sync.Mutex
-	files   map[string]*file // by real path
-	folders map[string]*folder
-
-	pending map[string]bool // real paths; only run uses it
+	mu sync.Mutex
+	// files has each as it was last seen, and nil for one that was not there.
+	files map[string]fs.FileInfo
+	trees []tree
+	// pending has the size that each changed file had before.
+	pending   map[string]int64
+	changedAt time.Time
 }
 
-type file struct {
-	names []string // as given to Add
-	size  int64    // when last reported
-}
-
-type folder struct {
-	name   string // as reached from AddTree; empty if only single files count
-	suffix string
-	lost   bool
-}
+type tree struct{ root, suffix string }
 
 // New returns a watcher that calls saved with the files that were written, replaced or removed,
 // sorted and named as they were added. The calls come from one goroutine.
-func New(saved func(paths []string)) (*Watcher, error) {
-	events, err := fsnotify.NewWatcher()
-	if err != nil {
-		return nil, fmt.Errorf("cannot watch files: %w", err)
-	}
+func New(saved func(paths []string)) *Watcher {
 	w := &Watcher{
-		events: events, saved: saved, done: make(chan struct{}),
-		files: map[string]*file{}, folders: map[string]*folder{}, pending: map[string]bool{},
+		saved: saved, stop: make(chan struct{}), done: make(chan struct{}),
+		files: map[string]fs.FileInfo{}, pending: map[string]int64{},
 	}
 	go w.run()
-	return w, nil
+	return w
 }
 
 // Close stops the watcher, and waits for a call of saved that is under way.
 func (w *Watcher) Close() error {
-	err := w.events.Close()
+	close(w.stop)
 	<-w.done
-	return err
+	return nil
 }
 
-// Add follows one file. If it is a symbolic link, both the link and its target count.
-func (w *Watcher) Add(path string) error {
+// Add follows whichever file a path leads to.
+func (w *Watcher) Add(path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	places := []string{path}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		places = append(places, target)
+	if _, known := w.files[path]; !known {
+		w.files[path] = infoOf(path)
 	}
-	for _, place := range places {
-		dir, _, err := w.addFolder(filepath.Dir(place))
-		if err != nil {
-			return err
-		}
-		w.addFile(filepath.Join(dir, filepath.Base(place)), path)
-	}
-	return nil
 }
 
 // AddTree follows the files under root whose names end in suffix, including those made later.
 // It leaves out files and folders whose names begin with a dot.
 func (w *Watcher) AddTree(root, suffix string) error {
+	if _, err := os.ReadDir(root); err != nil {
+		return fmt.Errorf("cannot watch %s: %w", root, err)
+	}
+	eachFile(root, suffix, w.Add)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.addTree(root, suffix, func(string) {})
+	w.trees = append(w.trees, tree{root, suffix})
+	return nil
 }
 
-func (w *Watcher) addTree(name, suffix string, found func(real string)) error {
-	dir, watched, err := w.addFolder(name)
-	if err != nil {
-		return err
-	}
-	watched.name, watched.suffix = name, suffix
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return fmt.Errorf("cannot watch %s: %w", name, err)
-	}
+func eachFile(folder, suffix string, visit func(path string)) {
+	entries, _ := os.ReadDir(folder) // it may be gone
 	for _, entry := range entries {
-		if err := w.addEntry(watched, filepath.Join(dir, entry.Name()), entry.Type(), found); err != nil {
-			return err
+		switch name := entry.Name(); {
+		case strings.HasPrefix(name, "."):
+		case entry.IsDir():
+			eachFile(filepath.Join(folder, name), suffix, visit)
+		case strings.HasSuffix(name, suffix):
+			visit(filepath.Join(folder, name))
 		}
 	}
-	return nil
 }
 
-func (w *Watcher) addEntry(parent *folder, real string, mode fs.FileMode, found func(real string)) error {
-	base := filepath.Base(real)
-	switch {
-	case strings.HasPrefix(base, "."):
-	case mode.IsDir():
-		return w.addTree(filepath.Join(parent.name, base), parent.suffix, found)
-	case strings.HasSuffix(base, parent.suffix):
-		w.addFile(real, filepath.Join(parent.name, base))
-		found(real)
-	}
-	return nil
+func infoOf(path string) fs.FileInfo {
+	info, _ := os.Stat(path) // nil says that it is not there
+	return info
 }
 
-// addFolder returns the real path too, since the system reports a folder under one name only.
-func (w *Watcher) addFolder(name string) (string, *folder, error) {
-	dir, err := filepath.Abs(name)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err == nil {
-		err = w.events.Add(dir)
-	}
-	if err != nil {
-		return "", nil, fmt.Errorf("cannot watch %s: %w", name, err)
-	}
-	if w.folders[dir] == nil {
-		w.folders[dir] = &folder{}
-	}
-	return dir, w.folders[dir], nil
-}
-
-func (w *Watcher) addFile(real, name string) {
-	if w.files[real] == nil {
-		w.files[real] = &file{size: sizeOf(real)}
-	}
-	if f := w.files[real]; !slices.Contains(f.names, name) {
-		f.names = append(f.names, name)
-	}
-}
-
-// sizeOf is -1 for a file that is not there.
-func sizeOf(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
+func sizeOf(info fs.FileInfo) int64 {
+	if info == nil {
 		return -1
 	}
 	return info.Size()
 }
 
+func same(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
 func (w *Watcher) run() {
 	defer close(w.done)
-	var rested, retry <-chan time.Time
-	patient := false
-	for {
-		changed := false
+	for pause := every; ; {
 		select {
-		case event, open := <-w.events.Events:
-			if !open {
-				return
-			}
-			var lost bool
-			if changed, lost = w.note(event); lost {
-				retry = time.After(retryEvery)
-			}
-		case _, open := <-w.events.Errors:
-			if !open {
-				return
-			}
-			changed = w.suspectAll() // events were dropped
-		case <-retry:
-			var lost bool
-			if changed, lost = w.findLost(); lost {
-				retry = time.After(retryEvery)
-			}
-		case <-rested:
-			if patient = !patient && w.anyShrunk(); patient {
-				rested = time.After(quietIfShrunk)
-			} else {
-				w.saved(w.takePending())
-			}
+		case <-w.stop:
+			return
+		case <-time.After(pause):
 		}
-		if changed {
-			rested, patient = time.After(quiet), false
+		began := time.Now()
+		changed := w.look()
+		pause = min(max(every, pausePerLook*time.Since(began)), longestPause)
+		if !changed {
+			if paths := w.takeRested(); paths != nil {
+				w.saved(paths)
+			}
 		}
 	}
 }
 
-func (w *Watcher) suspect(real string) { w.pending[real] = true }
-
-// note reports whether an event concerns a followed file, and whether it took a folder away.
-func (w *Watcher) note(event fsnotify.Event) (changed, lost bool) {
+// look holds the lock only briefly, since services add files as they load them.
+func (w *Watcher) look() (changed bool) {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	if event.Op == fsnotify.Chmod {
-		return false, false
-	}
-	if gone := w.folders[event.Name]; gone != nil && event.Has(fsnotify.Remove|fsnotify.Rename) {
-		gone.lost = true
-		return false, true
-	}
-	before := len(w.pending)
-	if parent := w.folders[filepath.Dir(event.Name)]; parent != nil && parent.name != "" && event.Has(fsnotify.Create) {
-		if info, err := os.Lstat(event.Name); err == nil {
-			_ = w.addEntry(parent, event.Name, info.Mode(), w.suspect) // it may be gone again
-		}
-	}
-	if w.files[event.Name] != nil {
-		w.suspect(event.Name)
-		return true, false
-	}
-	return len(w.pending) > before, false
-}
-
-func (w *Watcher) suspectAll() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for real := range w.files {
-		w.suspect(real)
-	}
-	return len(w.pending) > 0
-}
-
-// findLost takes up folders that have come back, as after a checkout of another branch.
-func (w *Watcher) findLost() (changed, stillLost bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for dir, f := range w.folders {
-		if !f.lost {
-			continue
-		}
-		if f.lost = w.events.Add(dir) != nil; f.lost {
-			stillLost = true
-			continue
-		}
-		if f.name != "" {
-			_ = w.addTree(f.name, f.suffix, w.suspect) // it may be gone again
-		}
-		for real := range w.files {
-			if filepath.Dir(real) == dir {
-				w.suspect(real)
-				changed = true
+	seen, trees := maps.Clone(w.files), w.trees
+	w.mu.Unlock()
+	for _, t := range trees {
+		eachFile(t.root, t.suffix, func(path string) {
+			if _, known := seen[path]; !known {
+				seen[path] = nil
 			}
+		})
+	}
+	for path, before := range seen {
+		if now := infoOf(path); !same(before, now) {
+			w.mu.Lock()
+			if _, pending := w.pending[path]; !pending {
+				w.pending[path] = sizeOf(before)
+			}
+			w.files[path], w.changedAt, changed = now, time.Now(), true
+			w.mu.Unlock()
 		}
 	}
-	return changed, stillLost
+	return changed
 }
 
-func (w *Watcher) anyShrunk() bool {
+func (w *Watcher) takeRested() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for real := range w.pending {
-		if sizeOf(real) < w.files[real].size {
-			return true
+	for path, size := range w.pending {
+		if sizeOf(w.files[path]) < size && time.Since(w.changedAt) < quietIfShrunk {
+			return nil
 		}
 	}
-	return false
-}
-
-func (w *Watcher) takePending() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	names := map[string]bool{}
-	for real := range w.pending {
-		f := w.files[real]
-		f.size = sizeOf(real)
-		for _, name := range f.names {
-			names[name] = true
-		}
-	}
-	clear(w.pending)
-	return slices.Sorted(maps.Keys(names))
+	defer clear(w.pending)
+	return slices.Sorted(maps.Keys(w.pending))
 }

@@ -19,9 +19,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{t: t, dir: t.TempDir(), saves: make(chan []string, 100)}
-	var err error
-	r.Watcher, err = New(func(paths []string) { r.saves <- paths })
-	require.NoError(t, err)
+	r.Watcher = New(func(paths []string) { r.saves <- paths })
 	t.Cleanup(func() { require.NoError(t, r.Close()) })
 	return r
 }
@@ -52,7 +50,7 @@ func (r *rig) expect(path, text string) {
 func TestWriteAndRename(t *testing.T) {
 	r := newRig(t)
 	path := r.write("a.lua", "1")
-	require.NoError(t, r.Add(path))
+	r.Add(path)
 	r.write("other.lua", "not followed")
 	r.write("a.lua", "22")
 	r.expect(path, "22")
@@ -69,7 +67,7 @@ func TestLink(t *testing.T) {
 	r := newRig(t)
 	link := filepath.Join(r.dir, "link.lua")
 	require.NoError(t, os.Symlink(r.write("real/a.lua", "1"), link))
-	require.NoError(t, r.Add(link))
+	r.Add(link)
 	r.write("real/a.lua", "22")
 	r.expect(link, "22")
 }
@@ -87,7 +85,7 @@ func TestTreeFindsNewFolders(t *testing.T) {
 func TestFolderThatComesBack(t *testing.T) {
 	r := newRig(t)
 	path := r.write("lib/a.lua", "1")
-	require.NoError(t, r.Add(path))
+	r.Add(path)
 	require.NoError(t, os.RemoveAll(filepath.Dir(path)))
 	r.expect(path, "")
 	r.expect(r.write("lib/a.lua", "22"), "22")
@@ -96,5 +94,5 @@ func TestFolderThatComesBack(t *testing.T) {
 
 func TestMissingFolder(t *testing.T) {
 	r := newRig(t)
-	require.ErrorContains(t, r.Add(filepath.Join(r.dir, "none", "a.lua")), "cannot watch")
+	require.ErrorContains(t, r.AddTree(filepath.Join(r.dir, "none"), ".lua"), "cannot watch")
 }
