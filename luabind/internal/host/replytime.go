@@ -10,9 +10,9 @@ import (
 // reads it freely only so often in a second. After that it times the replies that are known to be slow,
 // and one in a stride of the others, which stands for them all.
 const (
-	freeReadings = 1000
+	freeReadings = 250
 	stride       = 61 // a prime, so as not to fall in step with a pattern of requests
-	slowReply    = time.Millisecond
+	slowReply    = 10 * time.Millisecond
 )
 
 // readings counts the times that a service has wanted the clock in this second.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/lua/vm"
 )
 
 const (
@@ -56,8 +57,6 @@ func (f *Figures) addCounters(other Figures) {
 type census struct {
 	mu     sync.Mutex
 	groups map[string]*group
-	// replies finds a group's histogram by its name without the lock.
-	replies sync.Map
 }
 
 type group struct {
@@ -76,7 +75,6 @@ func (c *census) groupOf(name string) *group {
 	}
 	if c.groups[name] == nil {
 		c.groups[name] = &group{living: map[*host.Service]struct{}{}, ended: Figures{Name: name}}
-		c.replies.Store(name, &c.groups[name].replies)
 	}
 	return c.groups[name]
 }
@@ -97,12 +95,20 @@ func (c *census) closed(s *host.Service) {
 }
 
 func (c *census) repliesOf(name string) *replyTimes {
-	if found, known := c.replies.Load(name); known {
-		return found.(*replyTimes)
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return &c.groupOf(name).replies
+}
+
+// ownReplies spares a service the lock after its first reply.
+type ownReplies struct{ times *replyTimes }
+
+func (c *census) replied(s *host.Service, took time.Duration, weight int) {
+	own := vm.Local[ownReplies](s.Runtime())
+	if own.times == nil {
+		own.times = c.repliesOf(s.Name())
+	}
+	own.times.add(took, weight)
 }
 
 // members returns the living services of a group, and the counters of the others.

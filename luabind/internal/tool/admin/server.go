@@ -59,9 +59,7 @@ func Listen(node *host.Node, address, token string) error {
 	node.On.Close.Add(s.census.closed)
 	node.On.Close.Add(s.archive.closed)
 	node.On.Fault.Add(s.archive.raised)
-	node.On.Reply.Add(func(from *host.Service, took time.Duration, weight int) {
-		s.census.repliesOf(from.Name()).add(took, weight)
-	})
+	node.On.Reply.Add(s.census.replied)
 	go s.history.keep(s.stopped, &s.census, node.Core)
 	node.Stopping.Flushers.Add(s)
 	node.Stopping.Closers.Add(s)
