@@ -24,6 +24,7 @@ func definePS(flags *flag.FlagSet) func([]string) (int, error) {
 				Address, Name                           string
 				Args, Names                             []string
 				Messages, Queued, Tasks, Memory, Errors int64
+				Entity                                  bool
 				Busy, Running                           float64
 			}
 		}
@@ -33,6 +34,9 @@ func definePS(flags *flag.FlagSet) func([]string) (int, error) {
 		// The columns that may hold spaces come last, so that a script can count the others.
 		rows := []string{"ADDRESS\tNAME\tMESSAGES\tBUSY\tRUNNING\tMAILBOX\tTASKS\tMEMORY\tERRORS\tNAMES\tARGUMENTS"}
 		for _, s := range answer.Services {
+			if s.Entity {
+				s.Names = append(s.Names, "(entity)")
+			}
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%.3fs\t%.3fs\t%d\t%d\t%dKB\t%d\t%s\t%s",
 				s.Address, cell(s.Name), s.Messages, s.Busy, s.Running, s.Queued, s.Tasks, s.Memory>>10, s.Errors,
 				cell(strings.Join(s.Names, ",")), cell(strings.Join(s.Args, " "))))

@@ -3,7 +3,7 @@
 ---The host's primitives, for lualib and the built-in services alone.
 ---@class luanet.core
 ---@field launch fun(name: string, ...: string): integer?, string?
----@field launch_ward fun(report: fun(event: "started"|"exited"|"failed", detail: any), name: string, ...: string) the service gets the name .NAME
+---@field launch_ward fun(report: fun(event: "started"|"exited"|"failed", detail: any), name: string, ...: string)
 ---@field has_service fun(name: string): boolean
 ---@field kill fun(address: skynet.Address): boolean
 ---@field abort fun(status?: integer)

@@ -80,6 +80,13 @@ func skynetCommand(workload, scratch string) (*exec.Cmd, error) {
 	return cmd, cmp.Or(err, os.WriteFile(path, []byte(config), 0o644))
 }
 
+// freshStore returns a settings file that gives a run an empty entity store, in place of the last run's.
+func freshStore(scratch string) (string, error) {
+	own := filepath.Join(scratch, "run")
+	settings, text := filepath.Join(own, "luanet.toml"), fmt.Sprintf("entity.store = %q\nenv.store = %[1]q\n", filepath.Join(own, "entities.db"))
+	return settings, cmp.Or(os.RemoveAll(own), os.Mkdir(own, 0o755), os.WriteFile(settings, []byte(text), 0o644))
+}
+
 func compare(workloads []string, scratch string) error {
 	binary := filepath.Join(scratch, "luanet")
 	if output, err := exec.Command("go", "build", "-o", binary, "./cmd/luanet").CombinedOutput(); err != nil {
@@ -88,7 +95,12 @@ func compare(workloads []string, scratch string) error {
 	ours, theirs := figures{}, figures{}
 	for _, workload := range workloads {
 		for range *runs {
-			args := append(strings.Fields(*flags), "--thread", strconv.Itoa(*threads), workload+".lua")
+			settings, err := freshStore(scratch)
+			if err != nil {
+				return err
+			}
+			args := append([]string{"--config", settings}, strings.Fields(*flags)...)
+			args = append(args, "--thread", strconv.Itoa(*threads), workload+".lua")
 			if err := ours.measure(workload, exec.Command(binary, args...)); err != nil {
 				return err
 			}

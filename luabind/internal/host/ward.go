@@ -165,8 +165,10 @@ func (s *Service) tellFarewell() {
 }
 
 // NewCall returns the session for a call that the running task is about to send, and then to wait for with AwaitCall.
-func (s *Service) NewCall(L *lua.LState) int32 {
-	vm.CheckSuspend(L)
+func (s *Service) NewCall(L *lua.LState, payload any) int32 {
+	if vm.CheckSuspend(L); !s.node.On.Reply.Empty() {
+		s.stampRequest(payload)
+	}
 	return s.sessions.next()
 }
 

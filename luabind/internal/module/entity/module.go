@@ -77,7 +77,7 @@ func submit(L *lua.LState, s *host.Service, purpose purpose) (session int32) {
 	k, id := checkKind(L), checkID(L, space[:0])
 	payload, size := s.PackArgs(L, 3)
 	if purpose != toSend {
-		session = s.NewCall(L)
+		session = s.NewCall(L, payload)
 	}
 	m := core.NewMessage(s.Handle(), core.TypeLua, session, payload, size)
 	m.Mark()

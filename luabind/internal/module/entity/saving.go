@@ -144,9 +144,8 @@ func (e *entity) written(w *write, err error) {
 	if err == nil {
 		k.saves.Add(1)
 		e.version, e.digest = e.version+1, w.digest
-	} else {
+	} else if e.digest = [sha256.Size]byte{}; !outdated {
 		k.failedSaves.Add(1)
-		e.digest = [sha256.Size]byte{}
 	}
 	if outdated {
 		err = errOutdated

@@ -2,12 +2,19 @@ package entity
 
 import "luanet/luabind/internal/host"
 
-// Stats are the figures of one kind on one node. All but the first three only rise.
+// Stats are the figures of one kind on one node.
 type Stats struct {
-	Kind string
+	Kind    string `json:"kind"`
+	Running int64  `json:"running"`
 	// Shards are those that the node owns, and Waiting the messages that wait for an owner.
-	Running, Shards, Waiting                            int64
-	Starts, FailedStarts, Saves, FailedSaves, Conflicts int64
+	Shards  int64 `json:"shards"`
+	Waiting int64 `json:"waiting"`
+	// The rest only rise. A conflict does not count as a failed save.
+	Starts       int64 `json:"starts"`
+	FailedStarts int64 `json:"failedStarts"`
+	Saves        int64 `json:"saves"`
+	FailedSaves  int64 `json:"failedSaves"`
+	Conflicts    int64 `json:"conflicts"`
 }
 
 // StatsOf returns the figures of each kind that a node knows, and its commits to the store. Any goroutine may call it.

@@ -45,7 +45,7 @@ func (s *Server) overview(*http.Request) (any, error) {
 	return object{
 		"uptime": s.node.Core.Uptime().Seconds(), "stopping": s.node.Stopping.Begun(), "debug": eval.Allowed(s.node),
 		"groups": groups, "history": append([]point{}, points...), "workers": workers, "sockets": socket.Counts(s.node).Open,
-		"durations": durations, "bucketsPerDoubling": bucketsPerDoubling, "edges": edges,
+		"durations": durations, "bucketsPerDoubling": bucketsPerDoubling, "edges": edges, "entities": s.entityKinds(),
 	}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"luanet/luabind/internal/module/entity"
 	"luanet/luabind/internal/tool/debugger"
 	"luanet/luabind/internal/tool/eval"
 )
@@ -43,12 +44,13 @@ func (s *Server) onlyInDebug(next http.Handler) http.Handler {
 func (s *Server) ps(r *http.Request) (any, error) {
 	type row struct {
 		Figures
-		Args  []string `json:"args"`
-		Names []string `json:"names"`
+		Args   []string `json:"args"`
+		Names  []string `json:"names"`
+		Entity bool     `json:"entity"`
 	}
 	rows, selector := []row{}, r.FormValue("service")
 	for _, found := range s.node.Select(selector) {
-		rows = append(rows, row{figuresOf(found), found.Args(), found.Names()})
+		rows = append(rows, row{figuresOf(found), found.Args(), found.Names(), entity.Is(found)})
 	}
 	if len(rows) == 0 && selector != "" {
 		return nil, fmt.Errorf("there is no service %q", selector)

@@ -67,6 +67,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	stats, _ := clustermodule.Stats(c.node)
 	e.emitCluster(stats)
+	e.emitEntities(c.node)
 }
 
 func (e emitter) emitCluster(stats cluster.Stats) {

@@ -1,5 +1,6 @@
 import { lineChart } from "./chart.js";
 import { card, format, groupLink, html, request, show, tiles } from "./dom.js";
+import { entitiesCard } from "./entities.js";
 import { trafficGraph } from "./graph.js";
 import { sortableTable } from "./table.js";
 
@@ -43,10 +44,11 @@ export function overviewPage() {
 		{ key: "reply", title: "Reply time", show: format.seconds },
 		...stateColumns,
 	], "load", (group) => group.name);
+	const entities = entitiesCard();
 	return {
 		elements: [
 			figures, html("div", { class: "row" }, card("Rate", rate), card("From request to reply", replies)),
-			card("Services by name", table.element), card("Who sends to whom", graph),
+			card("Services by name", table.element), entities.element, card("Who sends to whom", graph),
 		],
 		refresh(now) {
 			const sum = (key) => now.groups.reduce((total, group) => total + group[key], 0);
@@ -60,6 +62,7 @@ export function overviewPage() {
 			show(rate, lineChart(now.history, { rate: "messages/s" }, format.count));
 			show(replies, lineChart(now.history, { median: "median", slowest: "99th percentile" }, format.seconds));
 			table.update(now.groups.filter((group) => group.count || group.errors || group.rate));
+			entities.update(now.entities);
 			show(graph, trafficGraph(now.edges));
 		},
 	};
