@@ -178,6 +178,20 @@ func TestAFullStoreRaisesAndFailsTheStop(t *testing.T) {
 	n.await(`entity puppet "1" has lost the changes since its last save`)
 }
 
+func TestASaveThatLandsLateIsNoConflict(t *testing.T) {
+	t.Parallel()
+	d, url := startDurableRedis(t)
+	n := startEntityNode(t, entitySettings(url+"?read_timeout=2s", ""))
+	n.gives(`ask(1, "entity.save()")`, "")
+	d.running.signal(syscall.SIGSTOP)
+	n.gives(`ask(1, "state.gold = 1 entity.save()")`, ".*cannot save.*timeout.*")
+	d.running.signal(syscall.SIGCONT)
+	stored := func() string { return succeed(t, t.TempDir(), "entity", "get", "puppet", "1", "--store", url).stdout }
+	assert.Contains(t, stored(), "version 2\n{\n  gold = 1,")
+	n.gives(`ask(1, "state.gold = 2 entity.save()")`, "")
+	assert.Contains(t, stored(), "version 3\n{\n  gold = 2,")
+}
+
 func TestAFileThatIsNoStoreIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	text := strings.Repeat("my notes\n", 100)

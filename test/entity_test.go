@@ -75,6 +75,53 @@ func TestAStopThatGivesUpHasSavedEntities(t *testing.T) {
 	assert.Contains(t, storedPuppet(t, folder, "1"), "gold = 1,")
 }
 
+func TestMessagesRaceLeavingAndKillsOnRealThreads(t *testing.T) {
+	t.Parallel()
+	folder := puppetProject(t, `
+		local NOTE = "entity.idle(1) local i, main = ... table.insert(state.log, i) counted = counted or skynet.send(main, 'lua')"
+		local left, lives = 20, 0
+		skynet.dispatch("lua", function() lives = lives + 1 end)
+		for id = 1, left do
+			skynet.fork(function()
+				for i = 1, 100 do
+					entity.send("puppet", id, NOTE, i, skynet.self())
+					if i % 25 == 0 then
+						entity.call("puppet", id, "entity.save()")
+						entity.send("puppet", id, "skynet.kill(skynet.self())")
+					elseif i % 2 == 0 then
+						skynet.sleep(math.random(3))
+					end
+				end
+				left = left - 1
+			end)
+		end
+		while left > 0 do skynet.sleep(1) end
+		for id = 1, 20 do print(entity.call("puppet", id, "table.concat(state.log, ' ')")) end
+		assert(lives > 80)`)
+	var numbers []string
+	for i := range 100 {
+		numbers = append(numbers, fmt.Sprint(i+1))
+	}
+	assert.Equal(t, strings.Repeat(strings.Join(numbers, " ")+"\n", 20), succeed(t, folder, "game/main.lua").stdout)
+}
+
+func TestAReloadReachesEntities(t *testing.T) {
+	t.Parallel()
+	const source = `local skynet, entity = require "skynet", require "luanet.entity"
+		local state = entity.load { calls = 0 }
+		local function word() return "old" end
+		skynet.start(function()
+			skynet.dispatch("lua", function() state.calls = state.calls + 1 skynet.retpack(word(), state.calls) end)
+		end)`
+	folder := puppetProject(t, `
+		print(entity.call("speaker", 1))
+		assert(os.rename("next.lua", "game/speaker.lua"))
+		assert(luanet.reload "speaker")
+		print(entity.call("speaker", 1))`)
+	files{"game/speaker.lua": source, "next.lua": strings.Replace(source, "old", "new", 1)}.writeTo(t, folder)
+	assert.Equal(t, "old\t1\nnew\t2\n", succeed(t, folder, "game/main.lua").stdout)
+}
+
 func TestASupervisorKeepsItsNodeRunningAndGoesWithIt(t *testing.T) {
 	t.Parallel()
 	folder := puppetProject(t, `

@@ -115,7 +115,7 @@ func (r *route) pulse(move int, began time.Time, pause time.Duration) {
 			}
 		}
 		if working && !overdue && r.closing && r.flight == nil {
-			r.admitWhere(func(l *letter) bool { return l.nested })
+			r.pass(func(l *letter) bool { return l.nested }, r.admit)
 		}
 		r.pulse(move, began, min(pause*13/10, time.Second))
 	})

@@ -103,12 +103,10 @@ func (r *route) pump() {
 	}
 	switch {
 	case r.owned && r.flight == nil && !r.closing:
-		r.admitWhere(func(*letter) bool { return true })
+		r.pass(func(*letter) bool { return true }, r.admit)
 	case r.canForward():
-		for _, l := range r.waiting {
-			r.forward(l)
-		}
-		r.waiting = nil
+		// Another node may see this one's claim sooner than it does itself.
+		r.pass(func(l *letter) bool { return !l.foreign }, r.forward)
 	}
 	r.shard.direct = r.owned && r.flight == nil && !r.closing
 	if !r.reminded && (len(r.waiting) > 0 || r.flight != nil && (r.flight.to != r.owner || r.returned != nil)) {
@@ -118,7 +116,7 @@ func (r *route) pump() {
 }
 
 func (r *route) canForward() bool {
-	return r.claim == "" && r.owner != "" && r.owner != r.refusedBy && r.owner.node() != r.shard.kind.cluster.name &&
+	return !r.owned && r.owner != "" && r.owner != r.refusedBy && r.owner.node() != r.shard.kind.cluster.name &&
 		(r.flight == nil || r.flight.to == r.owner && r.returned == nil) && (r.retryAt.IsZero() || time.Now().After(r.retryAt))
 }
 
@@ -148,12 +146,13 @@ func (r *route) fail(l *letter, reason string) {
 	}
 }
 
-func (r *route) admitWhere(passes func(l *letter) bool) {
+// pass gives the chosen letters to next, and the rest go on waiting.
+func (r *route) pass(chosen func(l *letter) bool, next func(l *letter)) {
 	letters := r.waiting
 	r.waiting = nil
 	for _, l := range letters {
-		if passes(l) {
-			r.admit(l)
+		if chosen(l) {
+			next(l)
 		} else {
 			r.waiting = append(r.waiting, l)
 		}
@@ -185,12 +184,7 @@ func (r *route) admit(l *letter) {
 
 // refuseForeign sends back what other nodes have sent under a claim that has ended.
 func (r *route) refuseForeign() {
-	r.waiting = slices.DeleteFunc(r.waiting, func(l *letter) bool {
-		if l.foreign {
-			r.shard.kind.keeper.fail(&l.message, keeperName, notMine)
-		}
-		return l.foreign
-	})
+	r.pass(func(l *letter) bool { return l.foreign }, func(l *letter) { r.shard.kind.keeper.fail(&l.message, keeperName, notMine) })
 }
 
 func (r *route) forward(l *letter) {

@@ -1,9 +1,11 @@
 package entity
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -47,11 +49,20 @@ func decode(L *lua.LState, record string) (*lua.LTable, error) {
 	return state, nil
 }
 
+// maxDoubtful failed writes in a row are remembered. It is the first of an outage that may have landed.
+const maxDoubtful = 16
+
+type digest [sha256.Size]byte
+
+func digestOf(record string) digest { return sha256.Sum256([]byte(record)) }
+
 // saving is an entity's side of the store.
 type saving struct {
 	version int64
 	// digest is that of the stored record, or zero if that is not known.
-	digest [sha256.Size]byte
+	digest digest
+	// doubtful are the writes of the next version that have failed, and may have landed all the same.
+	doubtful []digest
 	// writing is in flight, next follows it, and loads wait for both.
 	writing, next *write
 	loads         []func()
@@ -61,7 +72,7 @@ type saving struct {
 type write struct {
 	by      *life
 	record  string
-	digest  [sha256.Size]byte
+	digest  digest
 	waiters []func(error)
 }
 
@@ -81,9 +92,9 @@ func (e *entity) fetch(done func(store.Record, error)) {
 
 // adopt is for the service.
 func (l *life) adopt(state *lua.LTable, from store.Record) {
-	digest := sha256.Sum256([]byte(from.Data))
+	digest := digestOf(from.Data)
 	l.state = state
-	l.locked(func(e *entity) { e.version, e.digest = from.Version, digest })
+	l.locked(func(e *entity) { e.version, e.digest, e.doubtful = from.Version, digest, nil })
 }
 
 // saveChanges is for the service, between two messages.
@@ -101,7 +112,7 @@ func (l *life) saveChanges(done func(error)) {
 // save takes the lock, and calls done without it. An explicit save is written even if
 // nothing has changed, since it must find out whether this node still has the entity.
 func (l *life) save(record string, unlessStored bool, done func(error)) {
-	e, digest := l.entity, sha256.Sum256([]byte(record))
+	e, digest := l.entity, digestOf(record)
 	e.shard.mu.Lock()
 	if disowned := l.disowned; disowned != "" {
 		e.shard.mu.Unlock()
@@ -130,24 +141,47 @@ func (l *life) save(record string, unlessStored bool, done func(error)) {
 }
 
 func (e *entity) writeNextAndUnlock() {
-	w, version := e.next, e.version
+	w, version, doubtful := e.next, e.version, e.doubtful
 	e.next, e.writing = nil, w
 	e.shard.mu.Unlock()
-	record := store.Record{Key: e.key(), Version: version + 1, Data: w.record}
-	e.shard.kind.journal.Save(store.Write{Record: record, Replaces: version}, func(err error) { e.written(w, err) })
+	e.put(w, version, doubtful)
+}
+
+// put does without the lock. A conflict may be with a write of its own that landed after it had failed. If the
+// store has those very bytes, this service's table descends from them, whoever wrote them, and may replace them.
+func (e *entity) put(w *write, replaces int64, doubtful []digest) {
+	journal, record := e.shard.kind.journal, store.Record{Key: e.key(), Version: replaces + 1, Data: w.record}
+	journal.Save(store.Write{Record: record, Replaces: replaces}, func(err error) {
+		if doubtful == nil || !errors.Is(err, store.ErrConflict) {
+			e.written(w, replaces, err)
+			return
+		}
+		journal.Load(e.key(), func(stored store.Record, unread error) {
+			if unread == nil && stored.Version == replaces+1 && slices.Contains(doubtful, digestOf(stored.Data)) {
+				e.put(w, stored.Version, nil)
+			} else {
+				e.written(w, replaces, cmp.Or(unread, err))
+			}
+		})
+	})
 }
 
 // written takes the lock.
-func (e *entity) written(w *write, err error) {
+func (e *entity) written(w *write, replaces int64, err error) {
 	k, outdated := e.shard.kind, errors.Is(err, store.ErrConflict)
 	e.shard.mu.Lock()
-	if err == nil {
-		k.saves.Add(1)
-		e.version, e.digest = e.version+1, w.digest
-	} else if e.digest = [sha256.Size]byte{}; !outdated {
-		k.failedSaves.Add(1)
+	if e.digest = (digest{}); e.version != replaces {
+		e.version, e.doubtful = replaces, nil
 	}
-	if outdated {
+	switch {
+	case err == nil:
+		k.saves.Add(1)
+		e.version, e.digest, e.doubtful = replaces+1, w.digest, nil
+	case !outdated:
+		if k.failedSaves.Add(1); len(e.doubtful) < maxDoubtful {
+			e.doubtful = append(e.doubtful, w.digest)
+		}
+	default:
 		err = errOutdated
 		k.conflicts.Add(1)
 		w.by.disowned = "is out of date: " + err.Error()

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -28,7 +29,7 @@ func openRedis(ctx context.Context, url string) (Store, error) {
 		return nil, err
 	}
 	options.MaxRetries, options.DialerRetries, options.ContextTimeoutEnabled = -1, 1, true
-	options.ReadTimeout, options.WriteTimeout, options.PoolTimeout = Timeout, Timeout, Timeout
+	options.ReadTimeout, options.WriteTimeout, options.PoolTimeout = cmp.Or(options.ReadTimeout, Timeout), Timeout, Timeout
 	options.Protocol, options.DisableIdentity = 2, true
 	s := redisStore{redis.NewClient(options)}
 	if err := s.client.Ping(ctx).Err(); err != nil {
