@@ -84,6 +84,8 @@ type Config struct {
 	// fromSkynet selects skynet's defaults.
 	fromSkynet bool
 	editor     *debugger.Session
+	// onlyKeys, unless nil, are the settings that will be used. The others may name variables that are not set.
+	onlyKeys []string
 }
 
 // ignoredKeys are skynet's settings that mean nothing here, each with the reason.

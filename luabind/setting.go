@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -31,13 +33,51 @@ func settingsOf(table reflect.Value) map[string]setting {
 	return settings
 }
 
-// Set changes one top-level setting, given as its key and its value in text.
-func (c *Config) Set(key, value string) error {
-	field, ok := settingsOf(reflect.ValueOf(c).Elem())[key]
-	if !ok {
-		return fmt.Errorf("unknown setting %q", key)
+// keysOf lists what a table takes. The top one takes some of skynet's keys that have no field.
+func keysOf(table reflect.Value) (known []string, isTop bool) {
+	known, isTop = slices.Collect(maps.Keys(settingsOf(table))), table.Type() == reflect.TypeFor[Config]()
+	if isTop {
+		known = slices.Concat(known, otherSkynetKeys, slices.Collect(maps.Keys(ignoredKeys)))
 	}
-	return field.set(value)
+	return known, isTop
+}
+
+// plainText is a value from the command line or the environment, where nothing has a type.
+type plainText string
+
+// Set changes one setting, given as its key and its value in text. A key in a table has a
+// dot, as in "cluster.name" or "env.region". The items of a list have commas between them.
+func (c *Config) Set(key, value string) error {
+	for table := reflect.ValueOf(c).Elem(); ; {
+		written, rest, nested := strings.Cut(key, ".")
+		name := strings.ToLower(written)
+		field, hasField := settingsOf(table)[name]
+		known, isTop := keysOf(table)
+		switch kind := field.value.Kind(); {
+		case !slices.Contains(known, name):
+			return unknownKey(written, known, isTop)
+		case !nested && !hasField:
+			putText(&c.Env, name, value)
+			return nil
+		case !nested && kind != reflect.Map:
+			return field.set(plainText(value))
+		case kind == reflect.Map && rest == "":
+			return fmt.Errorf("%s is a table: write %[1]s.KEY", name)
+		case kind == reflect.Map:
+			putText(field.value.Addr().Interface().(*map[string]string), rest, value)
+			return nil
+		case kind != reflect.Struct:
+			return fmt.Errorf("%s is not a table", name)
+		}
+		table, key = field.value, rest
+	}
+}
+
+func putText(into *map[string]string, key, value string) {
+	if *into == nil {
+		*into = map[string]string{}
+	}
+	(*into)[key] = value
 }
 
 func (s setting) set(value any) error {
@@ -63,7 +103,7 @@ func (s setting) set(value any) error {
 			err = fmt.Errorf("%q is neither true nor false", text)
 		}
 	case *string:
-		if _, ok := value.(string); !ok {
+		if reflect.TypeOf(value).Kind() != reflect.String {
 			return fmt.Errorf("%s is not a string: put it in quotes", text)
 		}
 		*into = text
@@ -76,16 +116,19 @@ func (s setting) set(value any) error {
 }
 
 func stringList(value any) ([]string, error) {
+	if text, ok := value.(plainText); ok {
+		return append([]string{}, strings.Fields(strings.ReplaceAll(string(text), ",", " "))...), nil
+	}
 	items, isList := value.([]any)
 	if !isList {
 		items = []any{value}
 	}
 	list := make([]string, len(items))
 	for i, item := range items {
-		var ok bool
-		if list[i], ok = item.(string); !ok {
+		if reflect.TypeOf(item).Kind() != reflect.String {
 			return nil, fmt.Errorf("%v is not a string: put it in quotes", item)
 		}
+		list[i] = fmt.Sprint(item)
 	}
 	return list, nil
 }

@@ -60,11 +60,8 @@ func (f *tomlFile) read(raw toml.Primitive, read func(value any) error) error {
 }
 
 func (f *tomlFile) readTable(table map[string]toml.Primitive, into reflect.Value) error {
-	settings, isTop := settingsOf(into), into.Type() == reflect.TypeFor[Config]()
-	known := slices.Collect(maps.Keys(settings))
-	if isTop {
-		known = slices.Concat(known, otherSkynetKeys, slices.Collect(maps.Keys(ignoredKeys)))
-	}
+	settings := settingsOf(into)
+	known, isTop := keysOf(into)
 	for _, written := range slices.Sorted(maps.Keys(table)) {
 		raw, key := table[written], strings.ToLower(written)
 		var err error
@@ -85,12 +82,19 @@ func (f *tomlFile) readTable(table map[string]toml.Primitive, into reflect.Value
 	return nil
 }
 
-func unknownKey(key string, known []string, isTop bool) error {
-	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(key), other) }
+// likelyMeant returns the known word of which this one seems to be a misspelling, or "".
+func likelyMeant(word string, known []string) string {
+	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(word), other) }
 	slices.Sort(known)
-	likely := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	switch {
-	case distance(likely) <= max(2, len(likely)/3):
+	if likely := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(likely) <= max(2, len(likely)/3) {
+		return likely
+	}
+	return ""
+}
+
+func unknownKey(key string, known []string, isTop bool) error {
+	switch likely := likelyMeant(key, known); {
+	case likely != "":
 		return fmt.Errorf("unknown key %q; did you mean %q?", key, likely)
 	case isTop:
 		return fmt.Errorf("unknown key %q; your own keys go under [env]", key)
@@ -99,15 +103,12 @@ func unknownKey(key string, known []string, isTop bool) error {
 }
 
 func (f *tomlFile) readText(key string, raw toml.Primitive, into *map[string]string) error {
-	return f.read(raw, func(value any) error {
-		if *into == nil {
-			*into = map[string]string{}
-		}
+	return f.readValue(key, raw, func(value any) error {
 		switch value := value.(type) {
 		case float64:
-			(*into)[key] = strconv.FormatFloat(value, 'f', -1, 64)
-		case string, int64, bool:
-			(*into)[key] = fmt.Sprint(value)
+			putText(into, key, strconv.FormatFloat(value, 'f', -1, 64))
+		case string, plainText, int64, bool:
+			putText(into, key, fmt.Sprint(value))
 		default:
 			return fmt.Errorf("%s must be a string, a number or a boolean", key)
 		}
@@ -117,13 +118,14 @@ func (f *tomlFile) readText(key string, raw toml.Primitive, into *map[string]str
 
 func (f *tomlFile) readSetting(key string, raw toml.Primitive, field setting) error {
 	var isTable bool
+	kind := field.value.Kind()
 	_ = f.read(raw, func(value any) error {
-		_, isTable = value.(map[string]any)
+		table, ok := value.(map[string]any)
+		isTable = ok && (kind == reflect.Map || table[fromEnv] == nil)
 		return nil
 	})
-	kind := field.value.Kind()
 	if !isTable || kind != reflect.Struct && kind != reflect.Map {
-		return f.read(raw, func(value any) error { return f.assign(key, value, field) })
+		return f.readValue(key, raw, func(value any) error { return f.assign(key, value, field) })
 	}
 	var table map[string]toml.Primitive
 	if err := f.meta.PrimitiveDecode(raw, &table); err != nil {
@@ -141,7 +143,8 @@ func (f *tomlFile) readSetting(key string, raw toml.Primitive, field setting) er
 }
 
 func (f *tomlFile) assign(key string, value any, field setting) error {
-	if text, ok := value.(string); ok && field.tag.Get("path") != "" && !strings.Contains(text, "://") {
+	isText := reflect.TypeOf(value).Kind() == reflect.String
+	if text := fmt.Sprint(value); isText && field.tag.Get("path") != "" && !strings.Contains(text, "://") {
 		value = f.resolve(text)
 	}
 	if err := field.set(value); err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"io"
@@ -19,7 +18,10 @@ func defineDAP(flags *flag.FlagSet) func([]string) (int, error) {
 			return 0, usageError("dap takes no argument: the editor says what to launch")
 		}
 		return 0, luabind.ServeEditor(os.Stdin, os.Stdout, func(admin, settingsFile string) (io.ReadWriteCloser, error) {
-			settings := &settingFlags{cmp.Or(settingsFile, defaults.file), slices.Clone(defaults.changes)}
+			settings := &settingFlags{defaults.files, slices.Clone(defaults.changes)}
+			if settingsFile != "" {
+				settings.files = []string{settingsFile}
+			}
 			if admin != "" {
 				settings.changes = append(settings.changes, [2]string{"admin", admin})
 			}

@@ -22,7 +22,9 @@ func defineEntity(flags *flag.FlagSet) func([]string) (int, error) {
 		if err := settings.apply(&config, "."); err != nil {
 			return statusFailed, err
 		}
-		config.Dir, config.Entity.Store = filepath.Dir(settings.file), cmp.Or(*place, config.Entity.Store)
+		if config.Entity.Store = cmp.Or(*place, config.Entity.Store); settings.files != nil {
+			config.Dir = filepath.Dir(settings.files[0])
+		}
 		ctx, file := context.Background(), ""
 		if len(args) == 2 && args[1] != "-" {
 			file = args[1]

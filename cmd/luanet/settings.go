@@ -17,13 +17,25 @@ const tokenVariable = "LUANET_ADMIN_TOKEN"
 
 // settingFlags are the flags that stand for a settings file, or for a key in it.
 type settingFlags struct {
-	file    string
+	files   []string
 	changes [][2]string // key and value
 }
 
 func defineSettings(flags *flag.FlagSet) *settingFlags {
 	s := &settingFlags{}
-	flags.StringVar(&s.file, "config", "", "read settings from `FILE`, in place of luanet.toml")
+	flags.Func("config", "read settings from `FILE`, in place of luanet.toml; of several, the later wins", func(path string) error {
+		if path != "" {
+			s.files = append(s.files, path)
+		}
+		return nil
+	})
+	flags.Func("set", "change one setting, `KEY=VALUE`, such as thread=8 or env.region=west", func(change string) error {
+		key, value, found := strings.Cut(change, "=")
+		if !found {
+			return errors.New("write KEY=VALUE")
+		}
+		return s.change(strings.TrimSpace(key), value)
+	})
 	return s
 }
 
@@ -32,20 +44,21 @@ func (s *settingFlags) define(flags *flag.FlagSet, name, usage string) {
 }
 
 func (s *settingFlags) setter(name string) func(value string) error {
-	key := strings.ReplaceAll(name, "-", "_")
-	return func(value string) error {
-		s.changes = append(s.changes, [2]string{key, value})
-		return new(luabind.Config).Set(key, value)
-	}
+	return func(value string) error { return s.change(strings.ReplaceAll(name, "-", "_"), value) }
 }
 
-// apply reads the settings file, which need not exist unless a flag named it, and then lets the flags win.
+func (s *settingFlags) change(key, value string) error {
+	s.changes = append(s.changes, [2]string{key, value})
+	return new(luabind.Config).Set(key, value)
+}
+
+// apply reads the files that flags have named, or else the folder's own if it has one, and then lets the flags win.
 func (s *settingFlags) apply(config *luabind.Config, folder string) error {
-	path := s.file
-	if path == "" {
-		path = filepath.Join(folder, "luanet.toml")
+	paths, usual := s.files, filepath.Join(folder, "luanet.toml")
+	if _, err := os.Stat(usual); paths == nil && !errors.Is(err, fs.ErrNotExist) {
+		paths = []string{usual}
 	}
-	if _, err := os.Stat(path); s.file != "" || !errors.Is(err, fs.ErrNotExist) {
+	for _, path := range paths {
 		if err := config.ReadTOML(path); err != nil {
 			return err
 		}
