@@ -19,7 +19,7 @@ func (n *Node) sinceStart() time.Duration {
 // StartTime returns the whole second in which the node began.
 func (n *Node) StartTime() time.Time {
 	if s := n.options.Simulation; s != nil {
-		return s.clock.start
+		return time.Unix(s.clock.start.Load(), 0)
 	}
 	return time.Unix(n.began.Unix(), 0)
 }
@@ -33,7 +33,7 @@ func (n *Node) Uptime() time.Duration { return n.sinceStart() }
 // Time returns the time of day.
 func (n *Node) Time() time.Time {
 	if s := n.options.Simulation; s != nil {
-		return s.clock.start.Add(s.clock.read())
+		return n.StartTime().Add(s.clock.read())
 	}
 	return time.Now()
 }

@@ -48,7 +48,7 @@ type Simulation struct {
 // no timer is set and nothing holds the clock. stuck may send, and must not block.
 func NewSimulation(start time.Time, stuck func()) *Simulation {
 	s := &Simulation{stuck: stuck, changed: make(chan struct{}, 1), unblocked: make(chan *Worker)}
-	s.clock.start = time.Unix(start.Unix(), 0)
+	s.clock.start.Store(start.Unix())
 	s.listener.wake = make(chan struct{}, 1)
 	return s
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -10,7 +11,7 @@ const lastReading = 200 * 365 * 24 * time.Hour
 
 // A virtualClock stands still until it is moved, except that it runs in real time while held.
 type virtualClock struct {
-	start time.Time
+	start atomic.Int64 // seconds since 1970
 
 	mu      sync.Mutex
 	elapsed time.Duration // up to heldAt, while there are holds

@@ -8,6 +8,7 @@ import (
 	"luanet/luabind/internal/module/cjson"
 	"luanet/luabind/internal/module/client"
 	"luanet/luabind/internal/module/cluster"
+	"luanet/luabind/internal/module/cron"
 	"luanet/luabind/internal/module/crypt"
 	"luanet/luabind/internal/module/crypto"
 	"luanet/luabind/internal/module/datasheet"
@@ -63,6 +64,7 @@ func nativeModules() map[string]lua.LGFunction {
 		"client.socket":       host.Opener(client.Socket),
 		"cluster.core":        cluster.Open,
 		"http.core":           http.Open,
+		"luanet.cron.core":    host.Opener(cron.Library),
 		"luanet.crypto.core":  host.Opener(crypto.Library),
 		"luanet.inspect":      admin.OpenInspect,
 		"luanet.metrics":      metrics.Open,

@@ -67,6 +67,13 @@ function luanet.every(ticks, callback)
 	return timer
 end
 
+---Runs callback at calendar times, each time as a new task, even after one has raised. A time is skipped while the
+---last run has not returned. Raises if the spec is wrong.
+---@param spec string minute, hour, day, month, weekday and zone, as in "0 5 * * mon Asia/Shanghai"; the machine's zone by default
+---@param callback fun(due: integer) gets the time that it runs for, in seconds since 1970
+---@return luanet.CronJob
+function luanet.cron(spec, callback) return require("luanet.cron")(spec, callback) end
+
 ---Runs callback(address) as a new task once that service is gone, or at once if it is.
 ---@param address skynet.Address
 ---@param callback fun(address: skynet.Address)
@@ -126,15 +133,41 @@ function luanet.on_reload(id, migrate)
 	if type(migrate) ~= "function" then error("on_reload takes a function; got " .. type(migrate), 2) end
 end
 
----In a test, makes newservice(name) and uniqueservice(name) give a stand-in. Its commands are the
----handlers, which run in the test's own service. A mock that a test makes ends with that test.
----@param name string
+---@param caller string
+---@return table
+local function test_runner(caller)
+	return package.loaded["luanet.test"] or error(("luanet.%s works only in a test file, under luanet test"):format(caller), 3)
+end
+
+---In a test, puts a stand-in in the place of a service. Its commands are the handlers, which run in the test's
+---own service. A mock that a test makes ends with that test.
+---@param name string as given to newservice or uniqueservice; a ".name"; or "node@name" for one that another node has registered
 ---@param handlers table<string, function>
-function luanet.mock(name, handlers)
-	local runner = package.loaded["luanet.test"]
-	if not runner then error("luanet.mock works only in a test file, under luanet test", 2) end
-	if type(name) ~= "string" or type(handlers) ~= "table" then error("luanet.mock takes a name and a table of functions", 2) end
-	runner.mock(name, handlers)
+---@overload fun(node: string, address: string|integer, handlers: table<string, function>) the first two as for cluster.call
+function luanet.mock(name, handlers, ...)
+	local runner = test_runner "mock"
+	---@type any, any
+	local node, address = nil, name
+	if ... ~= nil then
+		node, address, handlers = name, handlers, ...
+	elseif type(name) == "string" and name:find "^[^.@][^@]*@." then
+		node, address = name:match "^([^@]+)(@.+)$"
+	end
+	local is_address = type(address) == "string" and address ~= "" or math.type(address) == "integer" and address > 0
+	if type(name) ~= "string" or not is_address or type(handlers) ~= "table" then
+		error("luanet.mock takes a name and a table of functions, or a node, an address and such a table", 2)
+	end
+	runner.mock(node, address, handlers)
+end
+
+---In a test, sets the date for every service, until that test ends. Timers keep the time that they have left.
+---@param seconds number since 1970, as os.time gives them
+function luanet.set_time(seconds)
+	local runner, year_10000 = test_runner "set_time", 253402300800
+	if type(seconds) ~= "number" or seconds ~= seconds or seconds < 0 or seconds >= year_10000 then
+		error(("luanet.set_time takes the seconds from 1970 to a date before the year 10000; got %s"):format(seconds), 2)
+	end
+	runner.set_time(seconds)
 end
 
 return luanet

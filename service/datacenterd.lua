@@ -88,6 +88,13 @@ function commands.WAIT(...)
 	watch.waiting[waiter] = true
 end
 
+-- Before and after a test, so that the next one does not see what it set.
+---@param replacement table?
+function commands.TREE(replacement)
+	tree = replacement or tree
+	skynet.retpack(not replacement and tree)
+end
+
 skynet.start(function()
 	skynet.dispatch("lua", function(_, _, name, ...) commands[name](...) end)
 end)

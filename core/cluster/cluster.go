@@ -67,6 +67,7 @@ type Cluster struct {
 	peers sync.Map
 	// discovery is set by Join, before any other use.
 	discovery *discovery
+	standIns  map[string]standIns // by node; nil outside a test
 	ctx       context.Context
 	cancel    context.CancelFunc
 

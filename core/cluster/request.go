@@ -37,6 +37,10 @@ func (c *Cluster) Submit(r *Request) error {
 		_, err := c.network.Encode(r.Payload)
 		return err
 	}
+	if c.standIns != nil && c.standIns[r.Node] != nil {
+		c.standIns[r.Node].deliver(c, r)
+		return nil
+	}
 	for {
 		s, err := c.senderTo(r.Node)
 		if err != nil {

@@ -1,4 +1,5 @@
 -- Runs one test file. luanet.tester, in Go, keeps the results and watches for faults, stuck tests and timeouts.
+local core = require "luanet.core"
 local skynet = require "skynet.manager"
 local suite = require "luanet.suite"
 local tester = require "luanet.tester"
@@ -8,12 +9,30 @@ local M = {}
 ---@type table<string, table<string, function>>
 local mocks = {}
 
----@param name string
+---What undoes each change that was made to the node, oldest first.
+---@type fun()[]
+local undoings = {}
+
+---@param node string? nil for this one
+---@param name string|integer
 ---@param handlers table<string, function>
-function M.mock(name, handlers)
-	mocks[name] = handlers
-	tester.mock(name, true)
+function M.mock(node, name, handlers)
+	local key = node and ("%s on node %s"):format(name, node) or tostring(name)
+	local known = mocks[key]
+	mocks[key] = handlers
+	if known then return end
+	if not node and key:sub(1, 1) ~= "." then
+		tester.mock(key, true)
+		table.insert(undoings, function() tester.mock(key, false) end)
+		return
+	end
+	local stand_in = assert(core.launch("luanet_mock", key))
+	table.insert(undoings, function() core.kill(stand_in) end)
+	table.insert(undoings, node and tester.take_remote(node, name, stand_in) or tester.take_name(key, stand_in))
 end
+
+---@param seconds number
+function M.set_time(seconds) table.insert(undoings, tester.set_date(math.floor(seconds * 100 + 0.5))) end
 
 require("skynet.debug").reg_debugcmd("MOCK", function(name, command, ...)
 	local handler = mocks[name] and mocks[name][command]
@@ -66,18 +85,22 @@ end
 ---Notes what there is now, and returns a function that ends all that came after.
 ---@return fun()
 local function checkpoint()
-	local restore_entities = tester.keep_entities()
+	local restore_entities, restore_shared, earlier_changes = tester.keep_entities(), tester.keep_shared(), #undoings
+	-- A project's own datacenterd has no such command.
+	local has_tree, tree = pcall(skynet.call, "DATACENTER", "lua", "TREE")
 	local services, earlier_mocks, had_tasks = tester.services(), {}, skynet.task() > 0
 	for name, handlers in pairs(mocks) do earlier_mocks[name] = handlers end
 	return function()
-		for name in pairs(mocks) do tester.mock(name, earlier_mocks[name] ~= nil) end
 		mocks = earlier_mocks
 		-- A timer that sets the next one makes new tasks, so where some were there before, none can be told apart.
 		if not had_tasks then
 			for _, thread in ipairs(tester.tasks()) do skynet.killthread(thread) end
 		end
 		tester.kill_others(services)
+		while #undoings > earlier_changes do table.remove(undoings)() end
 		restore_entities()
+		restore_shared()
+		if has_tree then skynet.call("DATACENTER", "lua", "TREE", tree) end
 		skynet.call(".service", "lua", "FORGET_ENDED")
 		local provider = skynet.call(".service", "lua", "LIST").service_provider
 		if provider then skynet.call(provider, "lua", "forget_ended") end

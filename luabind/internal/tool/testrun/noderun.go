@@ -16,6 +16,7 @@ import (
 	"luanet/core"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/host/logging"
+	"luanet/luabind/internal/module/cron"
 )
 
 const (
@@ -39,6 +40,7 @@ type nodeRun struct {
 	simulation *core.Simulation
 	randoms    atomic.Uint64
 	mocked     sync.Map
+	dateSet    func(afresh bool)
 
 	// mu guards the rest, and kept. The deadline fires on a goroutine of its own.
 	mu        sync.Mutex
@@ -63,6 +65,7 @@ func (r *nodeRun) execute(ctx context.Context, out io.Writer) (next int, err err
 	if r.node, err = r.options.NewNode(options); err != nil {
 		return -1, err
 	}
+	r.dateSet = cron.Simulate(r.node)
 	r.node.On.Log.Add(r.logged)
 	r.node.On.Fault.Add(r.faulted)
 	r.node.On.Launch.Add(r.substitute)

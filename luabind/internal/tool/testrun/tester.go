@@ -25,8 +25,9 @@ func (r *nodeRun) openTester(L *lua.LState) int {
 		},
 		Functions: vm.Functions{
 			"on_trouble": r.luaOnTrouble, "wanted": r.luaWanted, "begin": r.luaBegin, "settle": r.luaSettle,
-			"keep_entities": r.luaKeepEntities,
-			"unwatched":     r.luaUnwatched, "services": r.luaServices, "kill_others": r.luaKillOthers, "tasks": luaTasks,
+			"keep_entities": r.luaKeepEntities, "keep_shared": r.luaKeepShared,
+			"set_date": r.luaSetDate, "take_name": r.luaTakeName, "take_remote": luaTakeRemote,
+			"unwatched": r.luaUnwatched, "services": r.luaServices, "kill_others": r.luaKillOthers, "tasks": luaTasks,
 			"wait":    procedure(func(L *lua.LState) { host.Of(L).WaitIdle(L, vm.Arg(L, 1)) }),
 			"fail":    procedure(func(L *lua.LState) { r.fail(vm.Display(L, vm.Arg(L, 1))) }),
 			"pending": procedure(func(*lua.LState) { r.update(func(current *result) { current.pending = true }) }),

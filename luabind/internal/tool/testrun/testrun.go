@@ -81,7 +81,7 @@ func Run(ctx context.Context, options Options) (totals Totals, err error) {
 		err = writeJUnit(options.JUnit, all)
 	}
 	if cover != nil && err == nil {
-		err = cover.write(options.Cover, out)
+		err = cmp.Or(cover.addUnloaded(options.Paths, out), cover.write(options.Cover, out))
 	}
 	out.line("%d passed, %d failed", totals.Passed, totals.Failed)
 	return totals, err
