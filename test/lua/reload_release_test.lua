@@ -97,22 +97,19 @@ describe("rows", function()
 end)
 
 describe("a pending closure", function()
-	local QUEST = [[
-		local gold = 0
-		function CMD.gold() return gold end
-		function CMD.quest()
-			skynet.timeout(5, function() gold = gold + 10 end)
-		end]]
+	local HOUR = 360000
+	local function timer(ticks, sum) return ("skynet.timeout(%d, function() gold = gold %s end)\n"):format(ticks, sum) end
+	local QUEST = "local gold = 0\nfunction CMD.gold() return gold end\nfunction CMD.quest()\n" .. timer(HOUR, "+ 10") .. "end"
 	for title, case in pairs {
-		["takes its own edit below a new one"] = { 20, "skynet.timeout(1, function() gold = gold - 1 end) skynet.timeout(5, function() gold = gold + 20 end)" },
-		["stays if a new one has its delay"] = { 10, "skynet.timeout(5, function() gold = gold + 1 end) skynet.timeout(5, function() gold = gold + 20 end)" },
-		["stays if all about it is different"] = { 10, "skynet.timeout(1, function() gold = gold + 1 end)" },
+		["takes its own edit below a new one"] = { 20, timer(1, "- 1") .. timer(HOUR, "+ 20") },
+		["stays if a new one has its delay"] = { 10, timer(HOUR, "+ 1") .. timer(HOUR, "+ 20") },
+		["stays if all about it is different"] = { 10, timer(1, "+ 1") },
 	} do
 		it(title, function()
-			local call = service((QUEST:gsub("%(5", "(50000")))
+			local call = service(QUEST)
 			call "quest"
-			assert(reload("skynet.timeout(50000, function() gold = gold + 10 end)", (case[2]:gsub("%(5", "(50000"))))
-			skynet.sleep(50001)
+			assert(reload(timer(HOUR, "+ 10"), case[2]))
+			skynet.sleep(HOUR + 1)
 			assert.are.equal(case[1], call "gold")
 		end)
 	end
@@ -137,6 +134,22 @@ describe("what the program has built", function()
 		assert(reload("Wallet(1), Wallet(2), Counter(3), {}", "Wallet(5), Wallet(6), Counter(7), Wallet(8)"))
 		assert.are.same({ 777, 6, 4, 4 }, { call "show" })
 	end)
+
+	it("stays when it happens to reach the value of an edit that it did not take", function()
+		local call = service "local gold = 1\nfunction CMD.earn() gold = gold + 1 return gold end"
+		call "earn"
+		assert(reload("gold = 1", "gold = 3"))
+		call "earn"
+		assert(reload("gold = 3", "gold = 9"))
+		assert.are.equal(4, call "earn")
+	end)
+
+	it("is not overwritten by a new item", function()
+		local M = module "return { hooks = {} }"
+		M.hooks[1] = print
+		assert(reload("hooks = {}", "hooks = { function() end }"))
+		assert.are.same({ print }, M.hooks)
+	end)
 end)
 
 it("a mixin's copies get what is added and lose what is removed, unless they have their own", function()
@@ -144,6 +157,18 @@ it("a mixin's copies get what is added and lose what is removed, unless they hav
 	local copy, own, other = { hit = M.hit, old = M.old }, { hit = M.hit, old = print, bonus = 9 }, { hit = M.hit }
 	assert(reload("function M.old() end", "function M.bonus() return 5 end\nM.SPEED = 2"))
 	assert.are.same({ M, { hit = M.hit, old = print, bonus = 9, SPEED = 2 }, { hit = M.hit } }, { copy, own, other })
+end)
+
+it("a copy that has overridden every method gets the added one too", function()
+	save("$_base", "local Base = {}\nfunction Base.hit() return 1 end\nreturn Base")
+	local Sub = module [[
+		local function class(base) local copy = {} for key, value in pairs(base) do copy[key] = value end return copy end
+		local Sub = class(require "$_base")
+		function Sub.hit() return 2 end
+		return Sub]]
+	edit("$_base", "return Base", "function Base.bonus() return 5 end\nreturn Base")
+	assert(reload("return 2", "return 2 + Sub.bonus()"))
+	assert.are.equal(7, Sub.hit())
 end)
 
 describe("a wrapped literal", function()
@@ -167,6 +192,15 @@ describe("a wrapped literal", function()
 		end)
 	end
 
+	it("is not mistaken for the class of the object that was made from it", function()
+		local M = module [[
+			local Class = { get = function(self) return self.limit end }
+			local function new(options) return setmetatable({ limit = options.size or 1 }, { __index = Class }) end
+			return { Class = Class, object = new {} }]]
+		assert(reload("new {}", "new { size = 3 }"))
+		assert.are.same({ 3, true }, { M.object:get(), M.Class.size == nil })
+	end)
+
 	it("needs a restart if the call only read it", function()
 		local M = module "local function total(t) return { sum = t[1] + t[2] } end\nreturn total { 1, 2 }"
 		edit("$", "1, 2", "1, 3")
@@ -178,7 +212,10 @@ end)
 describe("a release", function()
 	it("takes modules first, and all of its files or none", function()
 		save("$_util", "local M = {}\nreturn M")
-		local call = service 'local util = require "$_util"\nlocal function price() return 1 end\nfunction CMD.price() return price(), util.price ~= nil end'
+		local call = service [[
+			local util = require "$_util"
+			local function price() return 1 end
+			function CMD.price() return price(), util.price ~= nil end]]
 		edit("$_util", "return M", "function M.price() return 2 end\nreturn M")
 		assert.is_nil((reload("local function price() return 1 end", "local price = util.missing.price")))
 		assert.are.same({ 1, false }, { call "price" })
@@ -190,7 +227,8 @@ describe("a release", function()
 	it("may mend a new module that raised", function()
 		local call = service "function CMD.get() return 1 end"
 		save("$_new", "local a = error 'not yet'\nlocal b = 1\nreturn { n = b }")
-		assert.matches("not yet", select(2, reload("function CMD.get() return 1", 'local new = require "$_new"\nfunction CMD.get() return new.n')))
+		edit("$", "function CMD.get() return 1", 'local new = require "$_new"\nfunction CMD.get() return new.n')
+		assert.matches("not yet", select(2, luanet.reload()))
 		save("$_new", "local b = 2\nlocal c = b + 1\nreturn { n = c }")
 		assert(luanet.reload())
 		assert.are.equal(3, call "get")
@@ -276,7 +314,11 @@ describe("a migration", function()
 		skynet.fork(function()
 			while reloading do seen[call "gold"] = true skynet.sleep(1) end
 		end)
-		assert(reload("-- MORE", "luanet.on_reload(function() gold = 2 skynet.sleep(5) gold = skynet.call(skynet.self(), 'lua', 'gold') + 1 end)"))
+		assert(reload("-- MORE", [[luanet.on_reload(function()
+			gold = 2
+			skynet.sleep(5)
+			gold = skynet.call(skynet.self(), "lua", "gold") + 1
+		end)]]))
 		assert.are.equal(3, call "gold")
 		reloading = false
 		assert.is_nil(seen[2])

@@ -46,7 +46,7 @@ func (s *side) methodsOf(place string, literal *syntax.Table) []lua.LValue {
 	return names
 }
 
-// copiesOf returns the tables that have one of a class's own functions, and something under the name of each other one.
+// copiesOf returns the tables that have or began with one of a class's own functions, and something under the name of each other one.
 func (u *update) copiesOf(class *lua.LTable, methods []lua.LValue) []*lua.LTable {
 	copies, known := u.copies[class]
 	if known {
@@ -62,7 +62,9 @@ func (u *update) copiesOf(class *lua.LTable, methods []lua.LValue) []*lua.LTable
 		// Counting keys first leaves the lazy libraries unbuilt.
 		if table != class && len(vm.StorageOf(table).Keys) >= len(methods) &&
 			!slices.ContainsFunc(methods, func(key lua.LValue) bool { return vm.Get(table, key) == lua.LNil }) &&
-			slices.ContainsFunc(methods, func(key lua.LValue) bool { return vm.Get(table, key) == vm.Get(class, key) }) {
+			slices.ContainsFunc(methods, func(key lua.LValue) bool {
+				return vm.Get(table, key) == vm.Get(class, key) || slices.Contains(u.found.inherited[table], vm.Get(class, key))
+			}) {
 			copies = append(copies, table)
 		}
 	}

@@ -30,8 +30,10 @@ type state struct {
 	version *version
 	cells   []*lua.Upvalue // nil for a constant, and for what is not yet declared
 	records []lua.LValue   // nil for what was not recorded
-	// digests are by record, for what a call has built.
-	digests map[int]uint64
+	// births are by record, for what a call has built.
+	births map[int]birth
+	// firsts has the constants that slots began with, where the text now says another, which they did not take.
+	firsts map[address]lua.LValue
 }
 
 // collected stands for a first value that nothing holds any more, so the program must have replaced it.
@@ -147,7 +149,8 @@ type loaded struct {
 	// traces have the files that a task has run since it began to load shared data.
 	traces map[*vm.Thread]texts
 	// passing is the pass that is evaluating new values, or nil.
-	passing *pass
+	passing   *pass
+	migrating bool
 }
 
 type heldInstance struct {

@@ -77,7 +77,11 @@ func (j *job) post(s *host.Service, mode passMode, cancelled context.Context, do
 		}
 		s.Fork(vm.Operator("reload", func(L *lua.LState) int {
 			result := outcome{err: errInterrupted}
-			defer func() { done(result) }()
+			// A task of its own does not run in a service that is ending.
+			defer s.Fork(vm.Operator("reload", func(*lua.LState) int {
+				done(result)
+				return 0
+			}))
 			result = j.runPass(L, mode)
 			return 0
 		}))

@@ -10,7 +10,7 @@ import (
 )
 
 func rawField(table *lua.LTable, key lua.LValue) access {
-	return access{func() lua.LValue { return vm.Get(table, key) }, func(value lua.LValue) { vm.Set(table, key, value) }, table, key}
+	return access{func() lua.LValue { return vm.Get(table, key) }, func(value lua.LValue) { vm.Set(table, key, value) }, address{table: table, key: key}}
 }
 
 // locate finds a change's slot. It is not reachable if the program has taken away what led to it.
@@ -18,7 +18,7 @@ func (u *update) locate(c *change, parent *lua.LTable) (at access, reachable boo
 	switch c.slot.kind {
 	case inVariable:
 		cell := u.draft.cells[c.slot.variable]
-		return access{get: cell.Value, set: cell.SetValue}, cell != nil
+		return access{get: cell.Value, set: cell.SetValue, address: address{cell: cell}}, cell != nil
 	case inResult:
 		returned := u.valueOf(c.was.value)
 		if returned == nil && u.instance.name != "" { // a tail call leaves no record

@@ -94,6 +94,9 @@ func (p *pass) migrate() {
 		return
 	}
 	if p.mode == commit {
+		l := vm.Local[loaded](vm.RuntimeOf(p.L))
+		l.migrating = true
+		defer func() { l.migrating = false }()
 		defer host.HoldRequests(p.L)()
 	}
 	failure := false

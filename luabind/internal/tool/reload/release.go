@@ -179,7 +179,7 @@ func (r *Reloader) withRequired(keys []string, builds map[string]*build) (ordere
 		seen[key] = true
 		var names []string
 		if builds[key] != nil {
-			names = builds[key].version.requires
+			names = builds[key].requires
 		} else if r.files[key] != nil {
 			names = r.files[key].requires
 		}

@@ -7,8 +7,8 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lua/sweep"
-	"luanet/luabind/internal/lua/syntax"
 	"luanet/luabind/internal/lua/vm"
 )
 
@@ -22,16 +22,27 @@ type survey struct {
 	startCells map[*instance]map[string]*lua.Upvalue
 	// tables has those that might be the copy of a class.
 	tables []*lua.LTable
+	// inherited has the functions that a table had when a top-level call made it.
+	inherited map[lua.LValue][]lua.LValue
 }
 
 func (j *job) survey(rt *vm.Runtime) *survey {
-	found := &survey{closures: map[*instance][]*lua.LFunction{}, startCells: map[*instance]map[string]*lua.Upvalue{}}
+	found := &survey{closures: map[*instance][]*lua.LFunction{}, startCells: map[*instance]map[string]*lua.Upvalue{}, inherited: map[lua.LValue][]lua.LValue{}}
 	sweep.Walk(rt, func(object lua.LValue) {
 		switch object := object.(type) {
 		case *lua.LTable:
 			found.tables = append(found.tables, object)
 		case *lua.LUserData:
-			if in, ok := object.Value.(*instance); ok && in.member != nil && j.byKey[in.state.version.key] != nil {
+			in, ok := object.Value.(*instance)
+			if !ok || in.member == nil {
+				return
+			}
+			for record, born := range in.state.births {
+				if born.functions != nil {
+					found.inherited[in.state.records[record]] = born.functions
+				}
+			}
+			if j.byKey[in.state.version.key] != nil {
 				found.instances = append(found.instances, in)
 			}
 		case *lua.LFunction:
@@ -74,6 +85,9 @@ type outcome struct {
 // runPass runs as a task, since a new value may have to wait for a call.
 func (j *job) runPass(L *lua.LState, mode passMode) outcome {
 	rt := vm.RuntimeOf(L)
+	if vm.Local[loaded](rt).migrating {
+		return outcome{err: fmt.Errorf("service %s has not finished the migration of an earlier reload", host.Of(L))}
+	}
 	p := &pass{
 		L: L, thread: vm.ThreadOf(L), job: j, mode: mode, found: j.survey(rt),
 		copies: map[*lua.LTable][]*lua.LTable{}, members: map[*lua.LTable]map[lua.LValue]bool{},
@@ -229,42 +243,4 @@ func (u *update) successorOf(origin *function) *function {
 	u.job.mu.Lock()
 	defer u.job.mu.Unlock()
 	return u.job.heirs[origin.lineage]
-}
-
-// judge says which edits take effect, while the new code is in place.
-func (u *update) judge() {
-	v := &verdict{update: u, reach: u.plan.reach, alive: map[int]bool{}, running: map[int]bool{}, known: map[*syntax.Function]bool{}}
-	var last *vm.Thread
-	inFrames := map[*function]bool{}
-	u.job.eachFrame(vm.RuntimeOf(u.L), func(thread *vm.Thread, frame *vm.Frame, origin *function) {
-		if instanceOf(frame.Fn) != u.instance {
-			return
-		} else if origin.number == 0 {
-			v.running[0] = true
-			return
-		}
-		successor := u.successorOf(origin)
-		if inFrames[origin] = true; successor != nil {
-			v.running[successor.number] = true
-		}
-		// Only the innermost edited function of a task is named.
-		if thread != last && (successor != nil && u.plan.editedNow[successor.number] || successor == nil && origin.version == u.plan.from) {
-			last, u.notes = thread, append(u.notes, note{kind: onOldCode, line: frame.Line(), text: "task"})
-		}
-	})
-	for _, fn := range u.found.closures[u.instance] {
-		origin := originOf(fn)
-		if successor := u.successorOf(origin); successor != nil {
-			v.alive[successor.number] = true
-		} else if origin.version == u.plan.from && u.plan.doubtful[origin.number] && !inFrames[origin] {
-			u.notes = append(u.notes, note{kind: onOldCode, line: origin.proto.LineDefined, text: "closure"})
-		}
-	}
-	v.noteFunctions()
-	for _, c := range u.given {
-		v.noteValue(c)
-	}
-	for _, c := range u.regrouped {
-		v.noteLoops(c)
-	}
 }

@@ -93,18 +93,34 @@ func sizeOf(t *lua.LTable) (entries int) {
 	return entries
 }
 
-// remember keeps a first value.
-func (s *state) remember(record int, value lua.LValue) {
-	if s.records[record] = value; s.version.built[record] && canHoldState(value) {
-		s.setDigest(record, digestOf(value))
-	}
+// A birth is how a value was when a call had just built it.
+type birth struct {
+	digest uint64
+	// functions are those that it had as fields. They show whose copy a class is, after it has overridden them all.
+	functions []lua.LValue
 }
 
-func (s *state) setDigest(record int, digest uint64) {
-	if s.digests == nil {
-		s.digests = map[int]uint64{}
+// remember keeps a first value.
+func (s *state) remember(record int, value lua.LValue) {
+	if s.records[record] = value; !s.version.built[record] || !canHoldState(value) {
+		return
 	}
-	s.digests[record] = digest
+	born := birth{digest: digestOf(value)}
+	if table, ok := value.(*lua.LTable); ok && len(vm.StorageOf(table).Keys) <= maxDigested {
+		vm.ForEachHashed(table, func(_, field lua.LValue) {
+			if fn, ok := field.(*lua.LFunction); ok && originOf(fn) != nil {
+				born.functions = append(born.functions, field)
+			}
+		})
+	}
+	s.setBirth(record, born)
+}
+
+func (s *state) setBirth(record int, born birth) {
+	if s.births == nil {
+		s.births = map[int]birth{}
+	}
+	s.births[record] = born
 }
 
 // untouched reports whether a value, which the old text gave a slot, is as the text made it all the way down.
@@ -112,8 +128,8 @@ func (u *update) untouched(value lua.LValue, text source) bool {
 	literal, _ := tableOf(text.expr)
 	table, isTable := value.(*lua.LTable)
 	if literal == nil || !isTable {
-		digest, built := u.instance.state.digests[u.plan.old.recordOf(text)]
-		return !built || digest != 0 && digest == digestOf(value)
+		born, built := u.instance.state.births[u.plan.old.recordOf(text)]
+		return !built || born.digest != 0 && born.digest == digestOf(value)
 	}
 	entries, intact := 0, true
 	u.eachField(literal, func(key lua.LValue, field source) {

@@ -1,8 +1,8 @@
 package reload
 
 import (
+	"maps"
 	"slices"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -83,7 +83,12 @@ func (p *pass) redo() {
 type access struct {
 	get func() lua.LValue
 	set func(lua.LValue)
-	// table is nil unless the slot is a plain field.
+	address
+}
+
+// An address tells a variable or a plain field from all others. It is zero for any other slot.
+type address struct {
+	cell  *lua.Upvalue
 	table *lua.LTable
 	key   lua.LValue
 }
@@ -130,14 +135,15 @@ func (u *update) references(visit func(lua.LValue)) {
 }
 
 func (u *update) applyChanges() {
+	u.draft.firsts = maps.Clone(u.instance.state.firsts)
 	for _, pair := range u.plan.carried {
 		// What the first pass has evaluated stays.
 		if u.draft.records[pair[1]] != nil {
 			continue
 		}
 		u.draft.records[pair[1]] = u.instance.state.records[pair[0]]
-		if digest, built := u.instance.state.digests[pair[0]]; built {
-			u.draft.setDigest(pair[1], digest)
+		if born, built := u.instance.state.births[pair[0]]; built {
+			u.draft.setBirth(pair[1], born)
 		}
 	}
 	for _, c := range u.plan.changes {
@@ -218,15 +224,17 @@ func (u *update) replace(c *change, parent *lua.LTable, wrapped bool) {
 		u.tell(added, c)
 		return
 	}
-	u.took[c] = reachable && (c.follows == nil && u.mayReplace(c, at.get(), wrapped) || u.took[c.follows])
+	u.took[c] = reachable && (c.follows == nil && u.mayReplace(c, at, wrapped) || u.took[c.follows])
 	switch {
 	case !reachable && u.guessing:
 		u.tell(added, c)
 		return
 	case !u.took[c]:
+		u.keepFirst(at.address, c.was)
 		u.tell(kept, c)
 		return
 	case value != nil:
+		delete(u.draft.firsts, at.address)
 		u.storeInCopies(c, at, value)
 		u.store(at, value)
 	}
@@ -240,9 +248,24 @@ func (u *update) replace(c *change, parent *lua.LTable, wrapped bool) {
 	}
 }
 
+// keepFirst is so that a value which the program happens to share with the edited text does not pass for unchanged.
+func (u *update) keepFirst(slot address, was baseline) {
+	if slot == (address{}) || was.value == nil || was.value.constant == nil || u.draft.firsts[slot] != nil {
+		return
+	} else if u.draft.firsts == nil {
+		u.draft.firsts = map[address]lua.LValue{}
+	}
+	u.draft.firsts[slot] = was.value.constant
+}
+
 // mayReplace lets a row be removed from its list whatever it has, since that is what the edit says.
-func (u *update) mayReplace(c *change, current lua.LValue, wrapped bool) bool {
-	if wrapped && u.behind(current, literalOf(c.was.text.expr), true) != nil {
+func (u *update) mayReplace(c *change, at access, wrapped bool) bool {
+	current := at.get()
+	if first, known := u.draft.firsts[at.address]; known && !c.isItem {
+		return current == first
+	} else if c.isItem && c.was.absent {
+		return current == lua.LNil
+	} else if wrapped && u.behind(current, literalOf(c.was.text.expr), true) != nil {
 		return true
 	}
 	return u.holds(current, c.was) && (c.isItem && c.value == nil || u.untouched(current, c.was.text))
@@ -281,81 +304,4 @@ func (u *update) holds(current lua.LValue, was baseline) bool {
 
 func (f *function) is(other *function) bool {
 	return f != nil && other != nil && f.version == other.version && f.number == other.number
-}
-
-// valueOf returns Go's nil for a value that is not known.
-func (u *update) valueOf(o *operand) lua.LValue {
-	switch {
-	case o.constant != nil:
-		return o.constant
-	case o.record != nil:
-		if *o.record < 0 {
-			return nil
-		}
-		return u.instance.state.records[*o.record]
-	case o.cell != nil:
-		state := u.draft
-		if o.cell.old {
-			state = u.instance.state
-		}
-		if cell := u.cell(state, o.cell.variable); cell != nil {
-			return cell.Value()
-		}
-		return nil
-	}
-	results, value := u.evaluate(o.evaluation), lua.LNil
-	if results == nil {
-		return nil
-	} else if o.pick < len(results) {
-		value = results[o.pick]
-	}
-	if o.keepAs >= 0 && u.draft.records[o.keepAs] != value {
-		u.draft.remember(o.keepAs, value)
-	}
-	return value
-}
-
-func (u *update) cell(s *state, variable int) *lua.Upvalue {
-	if variable == environment {
-		return u.instance.environment
-	}
-	return s.cells[variable]
-}
-
-// evaluate returns nil for what a dry run leaves out.
-func (u *update) evaluate(e *evaluation) []lua.LValue {
-	if results, done := u.results[e]; done {
-		return results
-	}
-	if u.mode == dryRun && e.calls {
-		u.guessing = true
-		return nil
-	}
-	fn := &lua.LFunction{Proto: &e.origin.proto.FunctionProto}
-	u.instance.anchor.Attach(fn)
-	for _, captured := range e.origin.captures {
-		cell := u.cell(u.draft, captured.variable)
-		if cell == nil {
-			u.raise(e.line, "the file is still loading, and has not yet declared "+captured.name)
-		}
-		fn.Upvalues = append(fn.Upvalues, cell)
-	}
-	L, top := u.L, u.L.GetTop()
-	L.Push(fn)
-	if err := vm.PCall(L, vm.Return(L, u.instance.args...), lua.MultRet, nil); err != nil && u.guessing {
-		return nil
-	} else if err != nil {
-		u.raiseFrom(e, vm.Display(L, err.Value))
-	}
-	u.results[e] = append([]lua.LValue{}, vm.Args(L)[top:]...)
-	L.SetTop(top)
-	return u.results[e]
-}
-
-// raiseFrom names the expression's own line, unless the error does.
-func (u *update) raiseFrom(e *evaluation, text string) {
-	if strings.HasPrefix(text, e.origin.proto.SourceName+":") {
-		vm.Throw(lua.LString(text))
-	}
-	u.raise(e.line, text)
 }

@@ -32,7 +32,7 @@ func (u *update) behind(value lua.LValue, literal *syntax.Table, inside bool) *l
 	if data == own {
 		return own
 	}
-	isCopy := (inside || data != view) && !vm.IsView(data)
+	isCopy := (inside || data != view) && !vm.IsView(data) && (data == view || sizeOf(data) == len(literal.Fields))
 	u.eachField(literal, func(key lua.LValue, field source) {
 		constant, current := constantOf(field.expr), vm.Get(data, key)
 		isCopy = isCopy && (constant == current || constant == nil && current != lua.LNil)
