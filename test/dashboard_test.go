@@ -80,7 +80,7 @@ func (p tab) search(text string) {
 }
 
 const dashboardAgent = `local skynet, crypt = require "skynet.manager", require "skynet.crypt"
-local id = ...
+local id, prices = ..., require "prices"
 local wallet, CMD = { gold = 77, items = { "<b>rope" } }, {}
 function CMD.raise(text) error(text) end
 function CMD.spin() while true do end end
@@ -102,7 +102,14 @@ var dashboardTests = map[string]func(t *testing.T, open func(node adminNode, use
 		page.click("th button")
 		assert.Equal(t, hostileName, page.evaluate(`$("td").textContent`))
 
-		page.click(`td a[href="#/group/worker"]`)
+		// A click counts though the table is drawn again between the press and the release.
+		var x, y float64
+		_, err := fmt.Sscan(page.evaluate(`[$('td a[href="#/group/worker"]')].map((e) => (e.scrollIntoView({ block: "center" }), e.focus(), e.getBoundingClientRect()))
+			.map((box) => (box.x + 5) + " " + (box.y + 5))`), &x, &y)
+		require.NoError(t, err)
+		page.do(chromedp.MouseEvent("mousePressed", x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+		page.refreshed(1)
+		page.do(chromedp.MouseEvent("mouseReleased", x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
 		page.click(`td a[href$="` + page.worker[1:] + `"]`)
 		page.see("#tasks", "(store)")
 		page.see("#tasks", "worker.lua:9")
@@ -151,7 +158,7 @@ var dashboardTests = map[string]func(t *testing.T, open func(node adminNode, use
 	},
 
 	"one agent among many": func(t *testing.T, open func(adminNode, ...string) tab) {
-		page := open(startWithAdmin(t, files{"agent.lua": dashboardAgent, "main.lua": `local skynet = require "skynet"
+		page := open(startWithAdmin(t, files{"agent.lua": dashboardAgent, "prices.lua": "return { rope = function() return 1 end }", "main.lua": `local skynet = require "skynet"
 			skynet.start(function()
 				local agents = {}
 				for i = 1, 260 do agents[i] = skynet.newservice("agent", "p" .. i) end
@@ -188,9 +195,14 @@ var dashboardTests = map[string]func(t *testing.T, open func(node adminNode, use
 
 		page.visit("#/service/.lucky")
 		page.see("h1", "agent p77 [.lucky]")
-		page.do(chromedp.SendKeys("#eval", "wallet.gold + 1"))
+		page.do(chromedp.SendKeys("#eval", "wallet.gold + prices.rope()"))
 		page.click("#run")
 		page.see("#values", "78")
+		files{"prices.lua": "return { rope = function() return 20 end }"}.writeTo(t, page.folder)
+		page.click("#reload")
+		page.see("#outcome", "prices.lua")
+		page.click("#run")
+		page.see("#values", "97")
 		page.click("#read")
 		for _, name := range []string{"wallet", "items"} {
 			page.see("#state summary b", name)

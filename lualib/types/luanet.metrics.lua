@@ -4,32 +4,18 @@
 ---and must give the same kind, labels and buckets.
 local metrics = {}
 
+---A method takes one of these for each label.
 ---@alias metrics.LabelValue string|number|boolean
 
 ---@class metrics.Counter
-local Counter = {}
-
----@param amount number zero or more
----@param ... metrics.LabelValue one for each label
-function Counter:add(amount, ...) end
+---@field add fun(self: metrics.Counter, amount: number, ...: metrics.LabelValue) amount is zero or more
 
 ---@class metrics.Gauge
-local Gauge = {}
-
----@param value number
----@param ... metrics.LabelValue one for each label
-function Gauge:set(value, ...) end
-
----@param amount number may be negative
----@param ... metrics.LabelValue one for each label
-function Gauge:add(amount, ...) end
+---@field set fun(self: metrics.Gauge, value: number, ...: metrics.LabelValue)
+---@field add fun(self: metrics.Gauge, amount: number, ...: metrics.LabelValue) amount may be negative
 
 ---@class metrics.Histogram
-local Histogram = {}
-
----@param value number
----@param ... metrics.LabelValue one for each label
-function Histogram:observe(value, ...) end
+---@field observe fun(self: metrics.Histogram, value: number, ...: metrics.LabelValue)
 
 ---@param name string
 ---@param help? string
