@@ -8,6 +8,7 @@ local url = require "http.url"
 
 local port = tonumber((...)) or 8080
 local REQUEST_TIMEOUT <const> = 10 * 100
+local HEARTBEAT <const> = 10 * 100
 
 ---@return string
 local function read_page()
@@ -31,7 +32,7 @@ local function serve(fd, address)
 		-- Browsers let a page of any site open a WebSocket.
 		httpd.write_response(write, 403, "")
 	else
-		local agent = skynet.newservice "agent"
+		local agent = skynet.newservice("agent", HEARTBEAT)
 		socket.abandon(fd)
 		return skynet.send(agent, "lua", "serve", fd, address, { method = method, url = target, header = header })
 	end
