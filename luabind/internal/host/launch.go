@@ -56,14 +56,14 @@ func (n *Node) Launch(name string, args []string) (*Service, error) {
 }
 
 func (n *Node) launch(name string, args []string, system bool, launcher core.Handle) (*Service, error) {
-	return n.spawn(name, launchState{args: args, system: system}, launcher)
+	return n.spawn(name, args, system, launcher, nil)
 }
 
-func (n *Node) spawn(name string, launch launchState, launcher core.Handle) (*Service, error) {
-	s, args, system := &Service{node: n, launch: launch}, launch.args, launch.system
+func (n *Node) spawn(name string, args []string, system bool, launcher core.Handle, w *ward) (*Service, error) {
+	s := &Service{node: n, launch: launchState{args: args, system: system, ward: w}}
 	s.rt = vm.NewRuntime(s, nil)
 	s.noteLauncher(launcher)
-	if start := strings.Fields(n.setting("start")); !system && launch.ward == nil && (len(start) == 0 || start[0] == name) {
+	if start := strings.Fields(n.setting("start")); !system && w == nil && (len(start) == 0 || start[0] == name) {
 		s.launch.isStart = n.startLaunched.CompareAndSwap(false, true)
 	}
 	if s.launch.isStart && n.options.Script != "" {

@@ -53,7 +53,7 @@ type ward struct {
 func (n *Node) LaunchWard(name string, args []string, launcher core.Handle, warden Warden) (*Service, error) {
 	w := &ward{Warden: warden}
 	w.porter, _ = warden.(Porter)
-	return n.spawn(name, launchState{args: args, ward: w}, launcher)
+	return n.spawn(name, args, false, launcher, w)
 }
 
 // HasService reports whether a launch of that name would find a file.

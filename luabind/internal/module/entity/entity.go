@@ -42,8 +42,10 @@ type entity struct {
 	shard *shard
 	id    string
 	phase phase
-	life  *life
-	held  []core.Message
+	// handle is that of life's service, kept here to spare each message two cache misses.
+	handle core.Handle
+	life   *life
+	held   []core.Message
 	// failures counts the starts that have failed in a row, and cause tells of the last.
 	failures int
 	cause    string
@@ -81,7 +83,7 @@ func (e *entity) answered(m *core.Message) {
 	switch e.phase {
 	case starting:
 		e.life.cause = fmt.Sprintf("its start has taken more than %d s", startLimit/second)
-		e.shard.kind.node.Kill(e.life.service.Handle())
+		e.shard.kind.node.Kill(e.handle)
 	case running:
 		e.life.service.WhenQuiet()
 	case leaving:
@@ -135,7 +137,7 @@ func (e *entity) start() bool {
 		return false
 	}
 	k.running.Add(1)
-	e.phase, e.life = starting, l
+	e.phase, e.life, e.handle = starting, l, l.service.Handle()
 	e.setAlarm(startLimit)
 	return true
 }
@@ -145,7 +147,7 @@ func (e *entity) open() {
 	k, held := e.shard.kind, e.held
 	e.phase, e.held = running, nil
 	for i := range held {
-		if err := k.node.Core.Send(e.life.service.Handle(), &held[i]); err == core.ErrNoService {
+		if err := k.node.Core.Send(e.handle, &held[i]); err == core.ErrNoService {
 			e.phase, e.held = leaving, held[i:]
 			return
 		} else if err != nil {

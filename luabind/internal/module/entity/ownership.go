@@ -103,7 +103,7 @@ func (r *route) pulse(move int, began time.Time, pause time.Duration) {
 		for _, e := range r.shard.inOrder() {
 			switch {
 			case overdue && e.phase == running:
-				r.shard.kind.node.Log(e.life.service.Handle(), slog.LevelWarn,
+				r.shard.kind.node.Log(e.handle, slog.LevelWarn,
 					fmt.Sprintf("entity %v must move, and gives up the requests that have kept it for %v", e.key(), moveLimit))
 				e.life.force()
 			case overdue && e.phase == delayed:

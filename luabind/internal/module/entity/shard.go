@@ -68,10 +68,10 @@ func (sh *shard) admit(id []byte, m *core.Message, worker *core.Worker) error {
 	k, e := sh.kind, sh.entities[string(id)]
 	if e != nil && e.phase == running {
 		var err error
-		if handle := e.life.service.Handle(); worker != nil {
-			err = worker.SendLocked(handle, m)
+		if worker != nil {
+			err = worker.SendLocked(e.handle, m)
 		} else {
-			err = k.node.Core.Send(handle, m)
+			err = k.node.Core.Send(e.handle, m)
 		}
 		if err == nil || !errors.Is(err, core.ErrNoService) {
 			return err
@@ -94,7 +94,7 @@ func (sh *shard) admit(id []byte, m *core.Message, worker *core.Worker) error {
 // isRunning stays true until an entity that leaves has saved.
 func (sh *shard) isRunning(id []byte) bool {
 	e := sh.entities[string(id)]
-	return e != nil && (e.writing != nil || e.life != nil && (e.life.finished || sh.kind.node.Core.Lookup(e.life.service.Handle()) != nil))
+	return e != nil && (e.writing != nil || e.life != nil && (e.life.finished || sh.kind.node.Core.Lookup(e.handle) != nil))
 }
 
 // inOrder returns the entities by id, so that a test's order can be replayed.
