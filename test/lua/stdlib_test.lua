@@ -68,7 +68,7 @@ end
 
 do -- arithmetic on strings
 	local function add(a, b) return a + b end
-	same("26", add("0x10", " 1e1 "))
+	same("26.0", add("0x10", " 1e1 "))
 	fails("attempt to add a 'string' with a 'number'", add, "ten", 1)
 	fails("attempt to add a 'nil' with a 'string'", add, nil, "1")
 end

@@ -74,7 +74,7 @@ var comparisons = [...][2]vm.Opcode{
 // compare emits a jump, yet to be aimed, that is taken if the result of e equals when.
 func (f *function) compare(e *syntax.Binary, when bool) (pc int) {
 	defer f.release(f.free)
-	code, left := comparisons[e.Op][0], f.operand(e.Left)
+	code, left := comparisons[e.Op][0], f.leftOperand(e)
 	right := f.operand(e.Right)
 	if left.constant != nil {
 		code, left, right = comparisons[e.Op][1], right, left

@@ -36,8 +36,17 @@ func (f *function) binaryInto(e *syntax.Binary, to int) {
 	}
 }
 
-func (f *function) arithmeticInto(e *syntax.Binary, to int) {
+// leftOperand reads a table entry on the operator's line, as Lua does.
+func (f *function) leftOperand(e *syntax.Binary) operand {
 	left := f.operand(e.Left)
+	if _, ok := e.Left.(*syntax.Index); ok && !f.isProbed(e.Left) {
+		f.lines[len(f.lines)-1] = int32(e.OpLine)
+	}
+	return left
+}
+
+func (f *function) arithmeticInto(e *syntax.Binary, to int) {
+	left := f.leftOperand(e)
 	right := f.operand(e.Right)
 	f.line = e.OpLine
 	register := f.inRegister(left)

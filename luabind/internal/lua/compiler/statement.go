@@ -86,12 +86,12 @@ func (f *function) declaration(s *syntax.Declare) {
 func (f *function) ifStat(s *syntax.If) {
 	var done label
 	for i, clause := range s.Clauses {
-		if to := f.plainJump(clause.Body, clause.Cond); to != nil {
-			f.branch(clause.Cond, true, to)
+		if to := f.plainJump(clause); to != nil {
+			f.condition(clause, true, to)
 			continue
 		}
 		var next label
-		f.branch(clause.Cond, false, &next)
+		f.condition(clause, false, &next)
 		f.block(clause.Body)
 		if (i < len(s.Clauses)-1 || s.Else != nil) && !endsInJump(clause.Body) {
 			f.jump(&done)
@@ -104,10 +104,20 @@ func (f *function) ifStat(s *syntax.If) {
 	f.bind(&done)
 }
 
+// condition puts the test of a value on the line of its "then", where Lua's line hook has it.
+func (f *function) condition(c syntax.Clause, when bool, target *label) {
+	first := len(f.code)
+	f.branch(c.Cond, when, target)
+	if last := len(f.code) - 1; last >= first && f.code[last].Code == vm.OpTest {
+		f.lines[last] = int32(c.ThenLine)
+	}
+}
+
 // plainJump returns the target of a block that is only a break or goto with nothing to close. The
 // jump must share the line of its condition, or line hooks would miss it.
-func (f *function) plainJump(b *syntax.Block, cond syntax.Expr) *label {
-	if len(b.Stats) != 1 || b.Line != cond.Where().EndLine {
+func (f *function) plainJump(c syntax.Clause) *label {
+	b := c.Body
+	if len(b.Stats) != 1 || b.Line != c.Cond.Where().EndLine {
 		return nil
 	}
 	to, depth := f.destination(b.Stats[0])

@@ -76,25 +76,29 @@ func debugSetLocal(L *lua.LState) int {
 	return push(L, lua.LString(name))
 }
 
-// upvalueAt finds the upvalue that a function argument and the index after it name. Go functions show none.
+// upvalueAt finds the upvalue that a function argument and the index after it name. A Go function's cannot be changed.
 func upvalueAt(L *lua.LState, arg int) (name string, slot **lua.Upvalue) {
-	n, fn := vm.CheckInteger(L, arg+1), vm.CheckFunction(L, arg)
-	if fn.IsG || n < 1 || n > int64(len(fn.Upvalues)) {
+	if slot = anyUpvalueAt(L, arg); slot == nil || vm.CheckFunction(L, arg).IsG {
 		return "", nil
 	}
-	return fn.Proto.DbgUpvalues[n-1], &fn.Upvalues[n-1]
+	return vm.CheckFunction(L, arg).Proto.DbgUpvalues[vm.CheckInteger(L, arg+1)-1], slot
+}
+
+func anyUpvalueAt(L *lua.LState, arg int) **lua.Upvalue {
+	n, fn := vm.CheckInteger(L, arg+1), vm.CheckFunction(L, arg)
+	if n < 1 || n > int64(len(fn.Upvalues)) {
+		return nil
+	}
+	return &fn.Upvalues[n-1]
 }
 
 func debugGetUpvalue(L *lua.LState) int {
-	name, slot := upvalueAt(L, 1)
+	slot := anyUpvalueAt(L, 1)
 	if slot == nil {
 		return 0
 	}
-	value := (*slot).Value()
-	if value == nil {
-		value = lua.LNil
-	}
-	return vm.Return(L, lua.LString(name), value)
+	name, _ := upvalueAt(L, 1)
+	return vm.Return(L, lua.LString(name), (*slot).Value())
 }
 
 func debugSetUpvalue(L *lua.LState) int {
@@ -125,7 +129,7 @@ type upvalueIDs struct {
 }
 
 func debugUpvalueID(L *lua.LState) int {
-	_, slot := upvalueAt(L, 1)
+	slot := anyUpvalueAt(L, 1)
 	if slot == nil {
 		return push(L, lua.LNil)
 	}

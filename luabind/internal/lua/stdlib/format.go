@@ -3,6 +3,7 @@ package stdlib
 import (
 	"bytes"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"strconv"
 	"strings"
@@ -252,11 +253,19 @@ func appendHexFloat(text []byte, f float64, precision int) []byte {
 	return text
 }
 
+// Lua keeps one copy of each string up to this length, so equal ones have the same address.
+const internedString = 40
+
+var addressSeed = maphash.MakeSeed()
+
 func address(value lua.LValue) string {
 	switch value := value.(type) {
 	case *lua.LNilType, lua.LBool, lua.LNumber, vm.Int:
 		return "(null)"
 	case lua.LString:
+		if len(value) <= internedString {
+			return fmt.Sprintf("%#x", maphash.String(addressSeed, string(value))>>16)
+		}
 		return fmt.Sprintf("%p", vm.StringID(string(value)))
 	}
 	return fmt.Sprintf("%p", value)

@@ -60,7 +60,7 @@ func (d *description) add(option byte) {
 			d.setNumber("currentline", d.frame.Line())
 		}
 	case 'u':
-		d.setNumber("nups", int(proto.NumUpvalues))
+		d.setNumber("nups", len(d.fn.Upvalues))
 		d.setNumber("nparams", int(proto.NumParameters))
 		d.set("isvararg", lua.LBool(proto.IsVarArg != 0))
 	case 'n':
@@ -98,9 +98,6 @@ func (d *description) addName() {
 	var kind, name string
 	if d.frame != nil {
 		kind, name = d.frame.Name()
-	}
-	if kind == "metamethod" && name == hookCallerName {
-		kind, name = "hook", "?"
 	}
 	if d.setText("namewhat", kind); kind != "" {
 		d.setText("name", name)

@@ -148,10 +148,8 @@ func (h *hook) instruction(L *lua.LState, frame *vm.Frame) {
 	}
 }
 
-const hookCallerName = "hook"
-
 // hookCaller keeps a hook from being named after the instruction that it interrupts.
-var hookCaller = vm.Operator(hookCallerName, func(L *lua.LState) int {
+var hookCaller = vm.Operator(vm.HookCaller, func(L *lua.LState) int {
 	vm.Call(L, 2, 0)
 	return 0
 })

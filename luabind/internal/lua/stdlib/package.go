@@ -2,6 +2,7 @@ package stdlib
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -116,13 +117,18 @@ func searchC(L *lua.LState) int {
 	name := vm.CheckString(L, 1)
 	// One library may hold many modules: "a.b" is also looked for in a.so.
 	root, _, _ := strings.Cut(name, ".")
-	for _, library := range []string{name, root} {
-		if path, _ := searchField(L, "cpath", library); path != "" {
+	var attempts []string
+	for _, library := range slices.Compact([]string{name, root}) {
+		path, tried := searchField(L, "cpath", library)
+		if attempts = append(attempts, tried); path != "" {
 			return push(L, lua.LString("found '"+path+"', but "+noCModules+
 				": use a built-in module (docs/modules.md), a Lua version of it, or write it in Go (docs/embedding.md)"))
 		}
 	}
-	return 0
+	if vm.Index(L, stateOf(L).pkg, lua.LString("cpath")) == emptyString {
+		return 0
+	}
+	return push(L, lua.LString(strings.Join(attempts, "\n\t")))
 }
 
 func searchPath(L *lua.LState, name, templates string) (path, attempts string) {

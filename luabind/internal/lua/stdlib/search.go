@@ -20,6 +20,7 @@ type search struct {
 	L     *lua.LState
 	match pattern.Span
 	// expansions counts the escapes of a replacement string, over all matches.
+	replaced   bool // by a table or a function
 	expansions int
 }
 
@@ -151,7 +152,7 @@ func stringGsub(L *lua.LState) int {
 		}
 		copied, previousEnd = s.match.End, s.match.End
 	}
-	if count == 0 {
+	if count == 0 || !isTemplate && !s.replaced {
 		L.Push(lua.LString(subject))
 	} else {
 		pushCopy(L, vm.AppendText(L, result, subject[copied:]))
@@ -212,5 +213,6 @@ func (s *search) lookUp(replacement lua.LValue) string {
 	if !ok {
 		vm.Raise(s.L, "invalid replacement value (a %s)", vm.TypeName(value))
 	}
+	s.replaced = true
 	return text
 }

@@ -27,14 +27,17 @@ func Catch(err *error) {
 	}
 }
 
-// ShortName is how messages show a chunk name. Unlike Lua, it keeps a long file name whole, so that
-// editors can follow it.
+// ShortName is how messages show a chunk name. Unlike Lua, it keeps the long name of a .lua file
+// whole, so that editors can follow it.
 func ShortName(chunkName string) string {
 	const width, textWidth = 59, 45
 	if name, ok := strings.CutPrefix(chunkName, "="); ok {
 		return name[:min(len(name), width)]
 	}
 	if path, ok := strings.CutPrefix(chunkName, "@"); ok {
+		if len(path) > width && !strings.HasSuffix(path, ".lua") {
+			return "..." + path[len(path)-width+len("..."):]
+		}
 		return path
 	}
 	line, _, more := strings.Cut(chunkName, "\n")

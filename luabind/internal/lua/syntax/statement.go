@@ -207,7 +207,8 @@ func (p *parser) ifStat(start Span) Stat {
 	for more := true; more; more = p.accept("elseif") {
 		cond := p.expression()
 		p.expect("then")
-		stat.Clauses = append(stat.Clauses, Clause{Cond: cond, Body: p.block()})
+		thenLine := p.since(start).EndLine
+		stat.Clauses = append(stat.Clauses, Clause{Cond: cond, ThenLine: thenLine, Body: p.block()})
 	}
 	if p.accept("else") {
 		stat.Else = p.block()

@@ -241,8 +241,9 @@ type (
 
 // Clause is one condition of an If and the block that it guards.
 type Clause struct {
-	Cond Expr
-	Body *Block
+	Cond     Expr
+	ThenLine int
+	Body     *Block
 }
 
 func (*Nil) expr()      {}

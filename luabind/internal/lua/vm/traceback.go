@@ -58,6 +58,9 @@ func (f *Frame) Where() string {
 	return fmt.Sprintf("%s:%d: ", f.Fn.Proto.SourceName, f.Line())
 }
 
+// HookCaller is the name of the Operator that calls a debug hook.
+const HookCaller = "hook"
+
 // Name returns how the caller named the function, as debug.getinfo's namewhat and name.
 func (f *Frame) Name() (kind, name string) {
 	caller := f.Parent
@@ -65,6 +68,9 @@ func (f *Frame) Name() (kind, name string) {
 		return "", ""
 	}
 	if caller.hidden() && caller.Parent != nil {
+		if FunctionName(caller.Fn) == HookCaller {
+			return "hook", "?"
+		}
 		return "metamethod", FunctionName(caller.Fn)
 	}
 	if caller.Fn.IsG {
