@@ -11,7 +11,12 @@ import (
 	"strconv"
 	"strings"
 
+	lua "github.com/yuin/gopher-lua"
+
+	lua "github.com/yuin/gopher-lua"
+
 	"luanet/core"
+
 	"luanet/luabind/internal/tool/debugger"
 )
 
@@ -31,6 +36,8 @@ type Config struct {
 	// Modules and Services are written in Go. Lua code requires a module by its key, and calls a service as ".key".
 	Modules  map[string]Module  `toml:"-"`
 	Services map[string]Handler `toml:"-"`
+	// GopherModules are loaders that were written for gopher-lua, as for LState.PreloadModule.
+	GopherModules map[string]lua.LGFunction `toml:"-"`
 	// Env holds the project's own keys for skynet.getenv.
 	Env map[string]string `toml:"env"`
 

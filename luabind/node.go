@@ -21,6 +21,7 @@ import (
 	"luanet/core"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/host/logging"
+	"luanet/luabind/internal/module/gopher"
 	"luanet/luabind/internal/module/socket"
 	"luanet/luabind/internal/tool/admin"
 	"luanet/luabind/internal/tool/eval"
@@ -114,6 +115,9 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 	}
 	for name, module := range c.Modules {
 		options.Modules[name] = module.opener(name)
+	}
+	for name, loader := range c.GopherModules {
+		options.Modules[name] = gopher.Opener(name, loader)
 	}
 	return options
 }

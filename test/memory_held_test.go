@@ -44,6 +44,9 @@ func TestTheMemoryLimitCountsUserdataAndCode(t *testing.T) {
 		keeping(``, `require("bson").encode { a = text }`),
 		keeping(``, `require("skynet.stm").new(skynet.pack(text))`),
 		keeping(`local buffer = require("pb.buffer").new()`, `buffer:pack("s", text)`),
+		keeping(``, `skynet.pack(text)`),
+		keeping(`local bson = require "bson"`, `bson.to_lightuserdata(bson.encode { a = text })`),
+		keeping(`local compiled = require("sprotoparser").parse(".T { " .. ("f"):rep(9000) .. " 0 : integer }")`, `require("sproto.core").newproto(compiled)`),
 		keeping(``, `require("pb.slice").new(text)`),
 		keeping(``, `require("lpeg").P(text .. i)`),
 		keeping(`local driver = require "skynet.socketdriver"
@@ -69,6 +72,7 @@ func TestOneCallCannotBuildFarBeyondTheMemoryLimit(t *testing.T) {
 		`return #("x"):rep(1e9)`,
 		`local s = ("x"):rep(1e6) return #(s .. s .. s .. s .. s .. s .. s .. s .. s .. s)`,
 		`local s = ("x"):rep(1e4) return #s:gsub(".", s)`,
+		`local s = ("x"):rep(1e6) return #table.concat { s, s, s, s, s, s, s, s, s, s }`,
 		`return #string.pack("c900000000", "")`,
 		`return #io.open("/dev/zero"):read "a"`,
 		`return #io.open("/dev/zero"):read "l"`,

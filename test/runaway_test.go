@@ -60,6 +60,7 @@ func TestCallsOnLongStringsAreInterrupted(t *testing.T) {
 	for _, call := range []string{
 		`tonumber(s)`, `tonumber(s, 10)`, `pcall(function() return s + 1 end)`, `s:find "[^1]"`, `s:find "^1+x"`,
 		`s:find("1111x", 1, true)`, `utf8.offset(s, 2e7)`, `load(s)`, `s .. s`, `s:reverse()`,
+		`math.abs(s)`, `require("md5").sum(s)`, `require("skynet.crypt").sha1(s)`,
 	} {
 		sources = append(sources, `local s = ("1"):rep(2e7) for _ = 1, 100 do local _ = `+call+` end`)
 	}

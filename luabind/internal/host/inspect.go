@@ -113,19 +113,16 @@ type Glance struct {
 	MemoryAge time.Duration
 }
 
-// Glance returns the service's figures without sending it a message. Any goroutine may call it.
+// Glance returns the service's figures without waiting for it. Any goroutine may call it.
 func (s *Service) Glance() Glance {
+	needsSlices := false
 	s.core.WhileIdle(func() {
 		s.waiting.Store(int64(s.sessions.count))
-		// A service that has never been swept has done too little to be large.
-		if s.meter != nil && s.meter.Bytes() > 0 {
-			s.memory.bytes.Store(s.meter.Bytes())
-		} else if s.meter != nil && s.memory.measuredAt != s.rt.Instructions+s.rt.Charged+1 {
-			s.memory.measuredAt = s.rt.Instructions + s.rt.Charged + 1
-			s.MeasureMemory()
-		} else {
-			s.memory.countedAt.Store(int64(s.node.Core.Uptime()))
-		}
+		s.refreshMemory()
+		needsSlices = s.meter != nil && s.meter.IsUnderWay()
 	})
+	if needsSlices {
+		s.post((*Service).sweepOnWhileIdle)
+	}
 	return Glance{s.Stats(), s.waiting.Load(), s.Memory(), s.Faults(), s.node.Core.Uptime() - time.Duration(s.memory.countedAt.Load())}
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -13,14 +14,18 @@ import (
 const (
 	megabyte           = 1 << 20
 	firstMemoryWarning = 32 * megabyte
+	// refreshPerByte is some twenty times the nanoseconds that a walk takes.
+	refreshPerByte = 10
 )
 
 type memoryState struct {
 	limit, warnedAt int64
-	measuredAt      int64 // the work done when Glance last counted
-	bytes           atomic.Int64
-	countedAt       atomic.Int64 // the uptime at which bytes was last known to be right
-	refused         bool         // the limit has raised an error before
+	// refreshAt is when Glance may next ask for a walk, in nanoseconds of the wall clock.
+	refreshAt   int64
+	bytes       atomic.Int64
+	countedAt   atomic.Int64 // the uptime at which bytes was last known to be right
+	refused     bool         // the limit has raised an error before
+	sweepPosted bool
 }
 
 func (s *Service) setMemoryLimit(bytes int64) {
@@ -36,6 +41,41 @@ func skynetMemLimit(L *lua.LState) int {
 	return 0
 }
 
+func (s *Service) sweep(L *lua.LState) {
+	defer s.sweepOnWhileIdle()
+	if s.meter.Step(L) {
+		s.checkMemory(L)
+	}
+}
+
+// sweepOnWhileIdle puts the next slice behind the messages that wait. Only running code is refused memory.
+func (s *Service) sweepOnWhileIdle() {
+	if !s.meter.IsUnderWay() || s.memory.sweepPosted {
+		return
+	}
+	s.memory.sweepPosted = s.post(func(s *Service) {
+		if s.memory.sweepPosted = false; s.meter.IsUnderWay() {
+			s.Do(func(L *lua.LState) {
+				if s.meter.Step(L) {
+					s.noteMemory(s.meter.Bytes())
+				}
+			})
+			s.sweepOnWhileIdle()
+			s.runReady()
+		}
+	})
+}
+
+// refreshMemory keeps the walks that onlookers cause to a few percent of the service's time.
+func (s *Service) refreshMemory() {
+	if now := time.Now().UnixNano(); s.meter != nil && now >= s.memory.refreshAt {
+		if s.meter.Refresh() {
+			s.noteMemory(s.meter.Bytes())
+		}
+		s.memory.refreshAt = now + s.meter.Bytes()*refreshPerByte
+	}
+}
+
 // checkMemory follows each sweep.
 func (s *Service) checkMemory(L *lua.LState) {
 	m, bytes := &s.memory, s.meter.Bytes()
@@ -46,7 +86,7 @@ func (s *Service) checkMemory(L *lua.LState) {
 			s.Logf(slog.LevelWarn, "Memory warning %.2f M in %s", float64(bytes)/megabyte, s.Name())
 		}
 	}
-	if m.limit == 0 || bytes <= m.limit || s.polls.releasing {
+	if m.limit == 0 || s.meter.Least() <= m.limit || s.polls.releasing {
 		return
 	}
 	// Code that catches the error and goes on growing would otherwise have no bound.

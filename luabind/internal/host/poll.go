@@ -39,8 +39,7 @@ func (s *Service) Poll(L *lua.LState) {
 	s.waiting.Store(int64(s.sessions.count))
 	s.sample(L)
 	if s.meter.Due() {
-		s.meter.Run(L)
-		s.checkMemory(L)
+		s.sweep(L)
 	}
 }
 

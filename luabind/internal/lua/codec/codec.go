@@ -92,4 +92,4 @@ func Record(shape vm.Shape, values []lua.LValue) *lua.LTable {
 }
 
 // CheckBytes returns a copy of the string in argument n.
-func CheckBytes(L *lua.LState, n int) []byte { return []byte(vm.CheckString(L, n)) }
+func CheckBytes(L *lua.LState, n int) []byte { return vm.CopyText(L, vm.CheckString(L, n)) }

@@ -50,10 +50,10 @@ func (a *assembler) move(to, from int) {
 	}
 }
 
-// jump goes either way. Only this and the ends of for loops go backward, where the loop burns fuel.
-func (a *assembler) jump(to *label) {
+// jumpAbove goes either way. Only this and the ends of for loops go backward, where the loop burns fuel.
+func (a *assembler) jumpAbove(live int, to *label) {
 	if to.bound {
-		a.jumpBack(vm.OpLoop, 0, 0, to)
+		a.jumpBack(vm.OpLoop, live, 0, to)
 	} else {
 		a.aim(a.emit(vm.OpJump, 0, 0, 0), to)
 	}
@@ -80,7 +80,7 @@ func (a *assembler) shortenJumps() {
 	for pc := len(a.code) - 1; pc >= 0; pc-- {
 		if in := &a.code[pc]; in.Code == vm.OpJump {
 			if next := a.code[pc+1+int(in.N)]; next.Code == vm.OpJump || next.Code == vm.OpLoop && in.N+1+next.N < 0 {
-				in.Code, in.N = next.Code, in.N+1+next.N
+				in.Code, in.A, in.N = next.Code, next.A, in.N+1+next.N
 			}
 		}
 	}

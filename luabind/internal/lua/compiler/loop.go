@@ -95,7 +95,7 @@ func (f *function) genericFor(s *syntax.GenericFor) {
 	f.bind(&test)
 	f.line = s.Values[0].Where().Line
 	f.jumpBack(vm.OpEachCall, base, len(s.Names), &l.top)
-	f.jumpBack(vm.OpEachResult, base, 0, &l.top)
+	f.jumpBack(vm.OpEachResult, base, len(s.Names), &l.top)
 	f.endLoop()
 	f.line = s.EndLine
 	f.endScope(base)

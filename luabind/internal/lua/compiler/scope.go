@@ -60,3 +60,5 @@ func (v variable) isToClose() bool  { return v.loopValue || v.local.Attribute ==
 func (f *function) mustClose(depth int) bool {
 	return slices.ContainsFunc(f.scope[depth:], func(v variable) bool { return v.isCaptured() || v.isToClose() })
 }
+
+func (f *function) jump(to *label) { f.jumpAbove(len(f.scope), to) }

@@ -73,6 +73,7 @@ func debugSetLocal(L *lua.LState) int {
 		return push(L, lua.LNil)
 	}
 	*slot = value
+	vm.RuntimeOf(L).Wrote(value)
 	return push(L, lua.LString(name))
 }
 
@@ -108,6 +109,7 @@ func debugSetUpvalue(L *lua.LState) int {
 		return 0
 	}
 	(*slot).SetValue(value)
+	vm.RuntimeOf(L).Wrote(value)
 	return push(L, lua.LString(name))
 }
 
@@ -119,6 +121,7 @@ func debugUpvalueJoin(L *lua.LState) int {
 		}
 	}
 	*slots[0] = *slots[1]
+	vm.RuntimeOf(L).Wrote((*slots[0]).Value())
 	return 0
 }
 

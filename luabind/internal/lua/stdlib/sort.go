@@ -55,6 +55,8 @@ func (s *sorter) swap(i, j int64) {
 	}
 	if s.items != nil {
 		s.items[i-1], s.items[j-1] = s.items[j-1], s.items[i-1]
+		vm.RuntimeOf(s.L).Wrote(s.items[i-1])
+		vm.RuntimeOf(s.L).Wrote(s.items[j-1])
 		return
 	}
 	a, b := s.get(i), s.get(j)

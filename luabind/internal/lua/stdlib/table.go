@@ -96,7 +96,7 @@ func (l *list) copyTo(target *list, from, to, count int64, backwards bool) {
 	if count <= 0 {
 		return
 	}
-	if source, room := l.span(from, count), target.span(to, count); source != nil && room != nil {
+	if source, room := l.span(from, count), target.span(to, count); source != nil && room != nil && !vm.IsMarked(target.table) {
 		if copy(room, source) >= vm.StepsPerPoll {
 			vm.Poll(l.L)
 		}
@@ -183,13 +183,11 @@ func tableConcat(L *lua.LState) int {
 		piece, _ := item.(lua.LString)
 		size += len(piece) + len(separator)
 	}
-	vm.CheckSize(L, size-len(separator))
-	text := make([]byte, 0, size)
+	text := vm.NewText(L, max(size-len(separator), 0))
 	for i := first; ; i++ {
 		switch item := l.get(i); piece := item.(type) {
 		case lua.LString:
-			vm.CheckSize(L, len(text)+len(piece))
-			text = append(text, piece...)
+			text = vm.AppendText(L, text, string(piece))
 		case lua.LNumber, vm.Int:
 			text = vm.AppendNumber(text, item)
 		default:
@@ -198,8 +196,7 @@ func tableConcat(L *lua.LState) int {
 		if i == last {
 			return pushBuilt(L, vm.Bytes(text))
 		}
-		vm.CheckSize(L, len(text)+len(separator))
-		text = append(text, separator...)
+		text = vm.AppendText(L, text, separator)
 		vm.PollAt(L, i-first)
 	}
 }

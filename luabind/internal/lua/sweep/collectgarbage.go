@@ -10,14 +10,17 @@ const (
 	defaultPause, defaultStepMultiplier = 200, 100
 	// leastStep is the kilobytes that collectgarbage("step") counts for, as in Lua.
 	leastStep = 8
-	// Counts may run this far ahead of the work that pays for them: about 100 walks of a small service, or 3 of any.
-	countAdvance, countAdvanceWalks = 4_000_000, 3
+	// A count is paid for by this many bytes of work for each step of its walk.
+	workPerStep = 64
+	// Counts may run this far ahead of that work: about 100 walks of a small service, or 3 of any.
+	countAdvance, countAdvanceWalks = 32 << 20, 3
 )
 
 // options is what collectgarbage remembers. The mode and its parameters are only reported back.
 type options struct {
 	stepped               int64 // kilobytes of steps since the last whole cycle
 	countsPaidAt          int64 // the work by which the walks for "count" are paid for
+	countedAt             int64 // what had been charged at the last of those
 	pause, stepMultiplier int32 // less their defaults
 	stopped, incremental  bool
 }
@@ -30,7 +33,7 @@ func CollectGarbage(L *lua.LState) int {
 	result := vm.Integer(0)
 	switch option {
 	case "collect":
-		result = m.cycle(L, result)
+		result = m.sweepAndReturn(L, result)
 	case "step":
 		result = m.step(L, number(2))
 	case "count":
@@ -76,34 +79,34 @@ func (o *options) setMode(incremental bool) lua.LValue {
 	return previous
 }
 
-// cycle sweeps and returns done. Inside a finalizer it fails with nil, as in Lua.
-func (m *Meter) cycle(L *lua.LState, done lua.LValue) lua.LValue {
+// sweepAndReturn fails with nil inside a finalizer, as in Lua.
+func (m *Meter) sweepAndReturn(L *lua.LState, done lua.LValue) lua.LValue {
 	if m.finalizing {
 		return lua.LNil
 	}
 	m.options.stepped = 0
-	m.collect()
-	m.finalize(L)
+	m.Collect(L)
 	return done
 }
 
-// step sweeps once the steps add up to the heap, since a sweep cannot be done in parts.
+// step sweeps once the steps add up to the heap, as they would in Lua.
 func (m *Meter) step(L *lua.LState, kilobytes int64) lua.LValue {
 	heap := m.bytes / 1024
 	m.options.stepped += min(max(kilobytes, leastStep), heap)
 	if m.options.stepped < heap {
 		return lua.LFalse
 	}
-	return m.cycle(L, lua.LTrue)
+	return m.sweepAndReturn(L, lua.LTrue)
 }
 
 // count walks for a fresh figure. A service that asks all the time gets an estimate between walks.
 func (m *Meter) count() int64 {
 	now := m.work()
-	if m.options.countsPaidAt-now > max(countAdvance, countAdvanceWalks*m.cost*workPerCost) {
-		return m.bytes + m.rt.Charged - m.chargedThen
+	if m.options.countsPaidAt-now > max(countAdvance, countAdvanceWalks*m.steps*workPerStep) {
+		return m.bytes + m.rt.Charged - max(m.chargedThen, m.options.countedAt)
 	}
-	m.record(newWalk(m.rt).run())
-	m.options.countsPaidAt = max(m.options.countsPaidAt, now) + m.cost*workPerCost
+	w := newWalk(m.rt).run()
+	m.bytes, m.least, m.steps, m.options.countedAt = w.bytes, w.bytes, int64(w.steps), m.rt.Charged
+	m.options.countsPaidAt = max(m.options.countsPaidAt, now) + m.steps*workPerStep
 	return m.bytes
 }

@@ -51,10 +51,10 @@ func TestChainOfEphemeronsLivesByItsFirstKey(t *testing.T) {
 			vm.Set(weak, key, next)
 			key = next
 		}
-		m.Run(L)
+		m.Collect(L)
 		assert.Len(t, vm.StorageOf(weak).Hashed, length)
 		vm.SetString(globals, "first", lua.LNil)
-		m.Run(L)
+		m.Collect(L)
 		assert.Equal(t, vm.Storage{}, vm.StorageOf(weak))
 	})
 }
@@ -81,7 +81,7 @@ func TestSweepInsideAGoTraversalLosesNoEntry(t *testing.T) {
 		}
 		vm.ForEach(sparse, func(key, _ lua.LValue) {
 			got = append(got, key)
-			m.Run(L)
+			m.Collect(L)
 		})
 		assert.Equal(t, want, got)
 	})
@@ -105,7 +105,7 @@ func TestAbandonedCoroutineEnds(t *testing.T) {
 		task.InitRoot(m.rt, "owner")
 		task.Stack()
 		vm.ThreadOf(L).Stack()
-		m.Run(L)
+		m.Collect(L)
 		assert.ElementsMatch(t, []*vm.Thread{vm.ThreadOf(L), threads[0], task}, m.rt.Threads())
 	})
 }
@@ -126,8 +126,8 @@ func TestFinalizersRunOnceNewestFirst(t *testing.T) {
 				vm.Append(globals, object)
 			}
 		}
-		m.Run(L)
-		m.Run(L)
+		m.Collect(L)
+		m.Collect(L)
 		assert.Equal(t, []string{"new", "old"}, raised)
 		FinalizeAll(L)
 		assert.Equal(t, []string{"new", "old", "held"}, raised)
@@ -172,7 +172,7 @@ func TestWatchNoticesAStringThatDoubles(t *testing.T) {
 			vm.Charge(L, len(text))
 			vm.SetString(globals, "text", lua.LString(text))
 			if m.Due() {
-				m.Run(L)
+				m.Step(L)
 			}
 		}
 		assert.LessOrEqual(t, len(text), 2*limit)
@@ -199,29 +199,12 @@ func TestWalkVisitsEachObjectOnceAtAnyDepth(t *testing.T) {
 	})
 }
 
-// BenchmarkSweep reports the time for one unit of cost, which should be near an instruction's.
-func BenchmarkSweep(b *testing.B) {
-	for _, records := range []int{100, 10_000, 300_000} {
-		b.Run(strconv.Itoa(records), func(b *testing.B) {
-			inRuntime(b, func(L *lua.LState, m *Meter, globals *lua.LTable) {
-				addRecords(globals, records)
-				b.ReportAllocs()
-				b.ResetTimer()
-				for range b.N {
-					m.Run(L)
-				}
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/float64(m.cost), "ns/cost")
-			})
-		})
-	}
-}
-
 // A sweepingHost sweeps when one is due, as a service does.
 type sweepingHost struct{ vm.Host }
 
 func (sweepingHost) Poll(L *lua.LState) {
 	if m := Of(vm.RuntimeOf(L)); m.Due() {
-		m.Run(L)
+		m.Step(L)
 	}
 }
 

@@ -9,7 +9,10 @@ import (
 // The loop's ways to read and write tables. None raises or runs code: where that is
 // needed, a read gives Go's nil and a write false, and rare.go takes the instruction over.
 
-var indexEvent, newIndexEvent, lenEvent, gcEvent = event("__index"), event("__newindex"), event("__len"), event("__gc")
+var (
+	indexEvent, newIndexEvent, lenEvent = event("__index"), event("__newindex"), event("__len")
+	gcEvent, modeEvent                  = event("__gc"), event("__mode")
+)
 
 func event(name string) *string { return nameOf(new(Intern(name))) }
 
@@ -154,7 +157,11 @@ func (rt *Runtime) setIndex(t *table, key, value lua.LValue) bool {
 		return false
 	}
 	keys, items := len(t.keys), len(t.array)
-	writable(t.lua()).set(key, value)
+	writable(t.lua()).wrote(key, value)
+	t.set(key, value)
+	if isString(key) && nameOf(&key) == modeEvent {
+		rt.HasWeakTables = true
+	}
 	rt.Charged += int64(max((len(t.keys)-keys)*keyBytes+(len(t.array)-items)*itemBytes, 0))
 	return true
 }

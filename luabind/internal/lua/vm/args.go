@@ -54,6 +54,7 @@ func CheckInteger(L *lua.LState, n int) int64 {
 	if i, ok := Arg(L, n).(Int); ok {
 		return int64(i)
 	}
+	scannedNumeral(L, n)
 	i, ok := ToInteger(Arg(L, n))
 	if !ok {
 		CheckFloat(L, n)
@@ -62,8 +63,16 @@ func CheckInteger(L *lua.LState, n int) int64 {
 	return i
 }
 
+// scannedNumeral is for an argument that may be a numeral of any length.
+func scannedNumeral(L *lua.LState, n int) {
+	if text, ok := Arg(L, n).(lua.LString); ok {
+		Scanned(L, len(text))
+	}
+}
+
 // CheckFloat returns argument n as a float.
 func CheckFloat(L *lua.LState, n int) float64 {
+	scannedNumeral(L, n)
 	f, ok := ToFloat(Arg(L, n))
 	if !ok {
 		TypeError(L, n, "number")

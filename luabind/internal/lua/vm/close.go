@@ -28,6 +28,7 @@ func (s *stack) closeUpvalues(from int) {
 	for u := s.open; u != nil && u.index >= from; u = s.open {
 		u.value, s.open = orNil(s.array[u.index]), u.next
 		u.reg, u.next = nil, nil
+		s.rt.Wrote(u.value)
 	}
 }
 

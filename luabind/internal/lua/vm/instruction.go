@@ -59,7 +59,7 @@ const (
 	OpConcat // A = the C registers from B, joined
 
 	OpJump // forward
-	OpLoop // backward
+	OpLoop // backward; A registers are in use
 	// These jump forward if the result of A op (B or K) is C.
 	OpEqual
 	OpLess
@@ -73,7 +73,7 @@ const (
 	OpForNext    // jump if it makes another
 	OpEachStart  // mark the closing value of a generic for in A to A+3, and jump to its OpEachCall
 	OpEachCall   // the B variables from A+4 = the iterator's results; it may jump as OpEachResult does
-	OpEachResult // jump if there are any
+	OpEachResult // jump if there are any; B is the same
 
 	OpCall      // N registers from A = A(the B registers after it); if C is 1, all up to the top
 	OpTailCall  // the same in place of the caller. A Go function is called plainly, so an OpReturn follows

@@ -53,6 +53,7 @@ dispatch:
 		goto next
 	case OpSetUpvalue:
 		*rt.stack.frame.upvalue(in.B) = r[in.A]
+		rt.Wrote(r[in.A])
 		goto next
 
 	case OpGetGlobal:

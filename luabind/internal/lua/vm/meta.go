@@ -44,6 +44,7 @@ func SetMetatable(L *lua.LState, v lua.LValue, mt *lua.LTable) {
 	if mt != nil {
 		value = mt
 	}
+	rt.Wrote(value)
 	switch v := v.(type) {
 	case *lua.LTable:
 		writable(v).Metatable = value
@@ -59,8 +60,14 @@ func SetMetatable(L *lua.LState, v lua.LValue, mt *lua.LTable) {
 		rt.typeMetatables[v.Type()] = mt
 		return
 	}
-	if mt != nil && !isNil(rt.field(contents(mt), gcEvent)) {
+	if mt == nil {
+		return
+	}
+	if !isNil(rt.field(contents(mt), gcEvent)) {
 		rt.Finalizable = append(rt.Finalizable, v)
+	}
+	if !rt.HasWeakTables && !isNil(rt.field(contents(mt), modeEvent)) {
+		rt.HasWeakTables = true
 	}
 }
 

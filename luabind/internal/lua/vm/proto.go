@@ -22,6 +22,8 @@ type Proto struct {
 	Operands []Operand  // sorted by Pc
 	// Origin is the compiler's, for tools that map a function back to its source.
 	Origin any
+
+	ownBytes int
 }
 
 // A Capture says where a new closure finds an upvalue: in a register of the enclosing function, or among its upvalues.

@@ -23,7 +23,10 @@ func (rt *Runtime) rare(in *Instruction) {
 		items := s.array[a+1:][:countFrom(in, a+1, top)]
 		t := writable(r[in.A].(*lua.LTable))
 		t.resize(max(len(t.array), int(in.N)+len(items)))
-		copy(t.array[in.N:], items)
+		for i, item := range items {
+			t.wrote(nil, item)
+			t.array[int(in.N)+i] = item
+		}
 		rt.Charged += int64(len(items) * itemBytes)
 	case OpLength:
 		if handler := Metafield(L, r[in.B], "__len"); !isNil(handler) {
@@ -130,7 +133,12 @@ func (s *stack) spread(register, want int) bool {
 func (rt *Runtime) pollBeforeJump(in *Instruction) {
 	f := rt.stack.frame
 	f.at = in
-	rt.stack.cover(f)
+	// What lies above the locals is stale, and must not keep anything from the sweep.
+	live := int(in.A)
+	if in.Code != OpLoop {
+		live += 4 + int(in.B)
+	}
+	rt.stack.top = f.base + live
 	rt.poll()
 	f.at = in.plus(in.N)
 }

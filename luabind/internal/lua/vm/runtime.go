@@ -52,7 +52,9 @@ type Runtime struct {
 	// Pool lends stacks and goroutines. The host may swap it while no thread runs.
 	Pool    *Pool
 	Globals *lua.LTable
-	// Finalizable lists the objects given a metatable with __gc, oldest first, perhaps twice.
+	// HasWeakTables is set when a table may have become weak.
+	HasWeakTables bool
+	// Finalizable lists the objects given a metatable with __gc, oldest first, perhaps twice. Some places may be nil.
 	Finalizable []lua.LValue
 	// Instructions (fuel that was burnt) and Charged (bytes that were allocated) only rise. They pace the sweep.
 	Instructions, Charged int64
@@ -61,6 +63,9 @@ type Runtime struct {
 	// These metatables are shared by all values of a type.
 	stringMetatable *lua.LTable
 	typeMetatables  *[lua.LTChannel + 1]*lua.LTable
+
+	show func(lua.LValue) // see BeginMarking
+	mark tableFlags
 
 	watchers []*Watcher
 	transfer transfer
@@ -104,6 +109,9 @@ func (rt *Runtime) Current() *Thread { return rt.current }
 
 // Threads returns the threads that have started and are not yet closed.
 func (rt *Runtime) Threads() []*Thread { return slices.Clone(rt.threads) }
+
+// ThreadCount is len(rt.Threads()).
+func (rt *Runtime) ThreadCount() int { return len(rt.threads) }
 
 // References visits the roots of the runtime.
 func (rt *Runtime) References(visit func(lua.LValue)) {
@@ -168,6 +176,7 @@ func (rt *Runtime) Close() {
 		}
 	}
 	rt.locals = nil
+	rt.EndMarking()
 }
 
 // poll is for the loop, when its fuel has run out. The top must be above the registers in use.

@@ -34,8 +34,7 @@ func (p *Proto) own(counted map[lua.LValue]bool) (total int) {
 			}
 		}
 	}
-	// Instructions carry their constants, which leaves gopher-lua's list of them free for this.
-	p.Constants = []lua.LValue{Int(bytes)}
+	p.ownBytes = bytes
 	for _, child := range p.Children {
 		total += child.own(counted)
 	}
@@ -43,12 +42,7 @@ func (p *Proto) own(counted map[lua.LValue]bool) (total int) {
 }
 
 // OwnBytes returns the size of p without its Children and its Source, or 0 unless Own was called.
-func (p *Proto) OwnBytes() int {
-	if len(p.Constants) == 0 {
-		return 0
-	}
-	return int(p.Constants[0].(Int))
-}
+func (p *Proto) OwnBytes() int { return p.ownBytes }
 
 // shortWhole is the length up to which any part of a string may keep all of it alive.
 const shortWhole = 128

@@ -64,7 +64,7 @@ func (rt *Runtime) use(s *stack) {
 }
 
 func (t *Thread) takeOver() {
-	t.rt.current, t.rt.following = t, nil
+	t.rt.current, t.rt.following, t.Quiet = t, nil, false
 	t.rt.use(t.stack)
 	t.proceed(Running)
 }

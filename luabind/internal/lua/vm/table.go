@@ -28,9 +28,13 @@ const (
 	live                              // its contents are a Source's
 	noted                             // it has a ViewNote
 
+	// marked is the number of the sliced sweep that has reached the table.
+	markShift            = iota
+	marked    tableFlags = 7 << markShift
+
 	// indirect tables are empty themselves, and guarded ones take no write without a closer look.
 	indirect = lazy | live
-	guarded  = indirect | frozen | borrowed | cached | drained
+	guarded  = indirect | frozen | borrowed | cached | drained | marked
 )
 
 // Small lists share an allocation with their table.
@@ -160,7 +164,7 @@ func (t *table) hashed(key lua.LValue) lua.LValue {
 // writable returns t ready for a write, or raises if it is a view.
 func writable(t *lua.LTable) *table {
 	data := tableOf(t)
-	if data.flags&(guarded&^drained) != 0 {
+	if data.flags&(guarded&^(drained|marked)) != 0 {
 		data.unguard()
 	}
 	return data
@@ -207,18 +211,29 @@ func Set(t *lua.LTable, key, value lua.LValue) {
 	if problem := keyProblem(key); problem != "" {
 		Throw(lua.LString(problem))
 	}
-	writable(t).set(key, value)
+	writable(t).wrote(key, value)
+	tableOf(t).set(key, value)
 }
 
+// Erase is Set to nil for the sweep, which must not be shown the key.
+func Erase(t *lua.LTable, key lua.LValue) { writable(t).set(key, lua.LNil) }
+
 // SetString does t[key] = value without metamethods.
-func SetString(t *lua.LTable, key string, value lua.LValue) { writable(t).setString(key, nil, value) }
+func SetString(t *lua.LTable, key string, value lua.LValue) {
+	writable(t).wrote(nil, value)
+	tableOf(t).setString(key, nil, value)
+}
 
 // SetInt does t[i] = value without metamethods.
-func SetInt(t *lua.LTable, i int64, value lua.LValue) { writable(t).setInt(i, nil, value) }
+func SetInt(t *lua.LTable, i int64, value lua.LValue) {
+	writable(t).wrote(nil, value)
+	tableOf(t).setInt(i, nil, value)
+}
 
 // Append sets the key after t's border.
 func Append(t *lua.LTable, value lua.LValue) {
 	data := writable(t)
+	data.wrote(nil, value)
 	data.setInt(int64(data.length())+1, nil, value)
 }
 

@@ -35,6 +35,8 @@ type Thread struct {
 	closing bool
 	escaped bool
 
+	// Quiet is set by the sweep, and cleared when the thread runs.
+	Quiet bool
 	// Main marks a root that Lua sees as the main thread.
 	Main bool
 	// Owner is the task of a root thread, and nil for a coroutine.

@@ -46,7 +46,11 @@ func NewLazy(build func() *lua.LTable) *lua.LTable {
 
 func (t *table) fill() {
 	build := t.special().detail.(func() *lua.LTable)
+	mark := t.flags & marked
 	*t, t.special().detail = *tableOf(build()), nil
+	if t.flags |= mark; mark != 0 {
+		ForEach(t.lua(), t.wrote)
+	}
 }
 
 // NewBlankView returns a view that others can refer to before FillView gives it
