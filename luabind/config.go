@@ -13,10 +13,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	lua "github.com/yuin/gopher-lua"
-
 	"luanet/core"
-
 	"luanet/luabind/internal/tool/debugger"
 )
 

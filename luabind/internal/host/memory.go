@@ -79,8 +79,7 @@ func (s *Service) refreshMemory() {
 // checkMemory follows each sweep.
 func (s *Service) checkMemory(L *lua.LState) {
 	m, bytes := &s.memory, s.meter.Bytes()
-	m.bytes.Store(bytes)
-	m.countedAt.Store(int64(s.node.Core.Uptime()))
+	s.noteMemory(bytes)
 	for bytes > max(2*m.warnedAt, firstMemoryWarning) {
 		if m.warnedAt = max(2*m.warnedAt, firstMemoryWarning); bytes <= 2*m.warnedAt {
 			s.Logf(slog.LevelWarn, "Memory warning %.2f M in %s", float64(bytes)/megabyte, s.Name())
@@ -105,7 +104,11 @@ func (s *Service) Memory() int64 { return s.memory.bytes.Load() }
 // MeasureMemory counts the service's bytes now.
 func (s *Service) MeasureMemory() int64 {
 	bytes := sweep.Measure(s.rt)
+	s.noteMemory(bytes)
+	return bytes
+}
+
+func (s *Service) noteMemory(bytes int64) {
 	s.memory.bytes.Store(bytes)
 	s.memory.countedAt.Store(int64(s.node.Core.Uptime()))
-	return bytes
 }

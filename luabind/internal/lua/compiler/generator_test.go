@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// kind is what the generator knows of a value. Typing the programs keeps most of them running to
-// their end, and away from the documented differences such as 3 against 3.0.
+// kind is what the generator knows of a value. Typing the programs keeps most of them running to their end.
 type kind int
 
 const (
@@ -18,6 +17,7 @@ const (
 	anything             // one of the above, a boolean or nil
 	record               // a table whose fields x, y and items 1 to 3 are small
 	callable             // takes two smalls and more, and returns one to three smalls
+	number               // an integer or a float of any size
 	kinds
 )
 
@@ -57,10 +57,30 @@ function digest(t)
 	table.sort(parts)
 	return table.concat(parts, ",")
 end
+function passes(first, last, step)
+	local seen = {}
+	for n = first, last, step ~= 0 and step or 1 do
+		if #seen == 3 then break end
+		seen[#seen + 1] = n
+	end
+	return table.concat(seen, ",")
+end
+-- The lengths of tables with holes: filled key by key, a list with a far key, and constructors.
+function lengths(a, b, c)
+	local seats, list = {}, { 1, 2, 3 }
+	for i, key in ipairs { a, b, c, a * b, b * c, a + c } do seats[key % 9 + 1] = i end
+	for _ = 1, a % 6 do list[#list + 1] = 0 end
+	for _ = 1, b % 4 do table.remove(list) end
+	list[20 + c % 50] = 0
+	local function maybe(n) return n % 2 == 0 or nil end
+	return #seats + 10 * #list + 1000 * #{ maybe(a), maybe(b), maybe(c), maybe(a // 2), maybe(b // 2) } +
+		10000 * #table.pack(maybe(a), maybe(c), maybe(b // 2))
+end
 methods = { mix = function(self, n) self.x = (self.x + n) % 1000 return self.y, n end }
 methods.__index = methods
 function run(source)
 	fuel, g1, g2, gw, gs, ga = 200, 1, 2, 3, "s", nil
+	gx = 2 ^ 53
 	gr, gf = setmetatable({ 1, 2, 3, x = 4, y = 5 }, methods), function(a, b) return b, a end
 	show("end", pcall(assert(load(source, "=program"))))
 end
@@ -69,7 +89,7 @@ end
 func generate(seed uint64) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), budget: 60, inVararg: true, scope: []variable{
 		{name: "g1"}, {name: "g2"}, {name: "gw", kind: wide}, {name: "gs", kind: text},
-		{name: "ga", kind: anything}, {name: "gr", kind: record}, {name: "gf", kind: callable},
+		{name: "ga", kind: anything}, {name: "gr", kind: record}, {name: "gf", kind: callable}, {name: "gx", kind: number},
 	}}
 	return g.statements(20, 4) + g.showAll()
 }
@@ -91,7 +111,7 @@ func (g *generator) variable(k kind, toAssign bool) string {
 	}
 }
 
-// expand fills in a template: $i, $w, $s, $a, $r and $f are expressions of the six kinds, $I, $R and
+// expand fills in a template: $i, $w, $s, $a, $r, $f and $x are expressions of the kinds, $I, $R and
 // $F variables, $c a comparison operator, $n a small positive literal and $m a list of values.
 func (g *generator) expand(depth int, templates ...string) string {
 	pieces := strings.Split(g.choose(templates...), "$")
@@ -107,7 +127,7 @@ func (g *generator) expand(depth int, templates ...string) string {
 		case "I", "R", "F":
 			filled = g.variable(kind(strings.Index("IWSARF", code)), false)
 		default:
-			filled = g.expression(kind(strings.Index("iwsarf", code)), depth-1)
+			filled = g.expression(kind(strings.Index("iwsarfx", code)), depth-1)
 		}
 		pieces[i+1] = filled + piece[1:]
 	}
@@ -135,7 +155,12 @@ func (g *generator) expression(k kind, depth int) string {
 	case anything:
 		return g.expand(depth, "$i", "$s", "$w", "($a and $a)", "($a or $a)", "(not $a)", "($a and $a or $a)",
 			"($a or $a and $a)", "(not ($a or $a) and $a)", "($i $c $i)", "($s $c $s)", "($w $c $w)", "($i $c $w)",
-			"($a == $a)", "($a ~= nil)", "(show($m))", "({ $m })[$n // 4]", "(select(2, $a, $m))")
+			"($x $c $x)", "math.type($x)", "($x .. '')", "('%q'):format($x)", "select(2, pcall(function(n) return n | 0 end, $x))",
+			"({ [1 << 53] = 1, [3] = 2, [0.5] = 3, [0] = 4 })[$x]", "passes($x, $x, $x)", "select(2, pcall(math.floor, $x))", "($a == $a)", "($a ~= nil)", "(show($m))", "({ $m })[$n // 4]", "(select(2, $a, $m))")
+	case number:
+		return g.expand(depth, "$i", "$w", "($x + $x)", "($x - $x)", "($x * $x)", "($x / $x)", "(- $x)", "($x ^ $n)", "($n ^ ($i / 64))",
+			"($x // ($i | 1))", "($x % ($i | 1))", "($x // ($x + 0.0))", "($x % ($x + 0.0))", "math.max($x, $x)", "math.abs($x)",
+			"(math.tointeger($x) or 0.5)", "(tonumber(tostring($x)) or 1)", "(('' .. $i) * $x)", "lengths($i, $i, $i)")
 	case record:
 		return g.expand(depth, "setmetatable({ $i, $i, x = $i, $i, y = $i }, methods)", "($a and $R or $R)",
 			"setmetatable({ y = $i, ['x'] = $i; $i, $i, $F($i, $i) }, methods)")
@@ -144,7 +169,7 @@ func (g *generator) expression(k kind, depth int) string {
 }
 
 func (g *generator) leaf(k kind) string {
-	if g.IntN(3) > 0 || k >= record {
+	if g.IntN(3) > 0 || k == record || k == callable {
 		if k == anything {
 			k = kind(g.IntN(int(record)))
 		}
@@ -155,6 +180,9 @@ func (g *generator) leaf(k kind) string {
 		return fmt.Sprintf("(%d)", g.IntN(300)-100)
 	case wide:
 		return fmt.Sprintf("0x%x", g.Uint64()>>g.IntN(24))
+	case number:
+		return g.choose("0.0", "(-0.0)", "3", "3.0", "0.5", "(-7.25)", "1e15", "1e100", "(1 << 53)", "(2 ^ 53)", "((1 << 53) + 1)", "(2 ^ 53 + 2)",
+			"math.maxinteger", "math.mininteger", "(2 ^ 63)", "(-2 ^ 63)", "(math.maxinteger - 1)", "math.huge", "(0 / 0)")
 	case text:
 		return g.choose(`("")`, `('a')`, `("\x62\99")`, "([[d]])")
 	}

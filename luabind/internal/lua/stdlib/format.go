@@ -246,6 +246,11 @@ func (d *directive) appendFloat(text []byte, f float64) []byte {
 
 // appendHexFloat drops the zero with which Go pads a short exponent.
 func appendHexFloat(text []byte, f float64, precision int) []byte {
+	// C begins a subnormal number with "0x0.", where Go shifts it.
+	if least := math.Copysign(0x1p-1022, f); f != 0 && math.Abs(f) < math.Abs(least) {
+		shifted := strconv.FormatFloat(f+least, 'x', precision, 64)
+		return append(text, strings.NewReplacer("x1p-1021", "x1p-1022", "x1", "x0").Replace(shifted)...)
+	}
 	text = strconv.AppendFloat(text, f, 'x', precision, 64)
 	if end := len(text); text[end-2] == '0' && text[end-4] == 'p' {
 		return append(text[:end-2], text[end-1])

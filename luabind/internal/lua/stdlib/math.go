@@ -78,7 +78,7 @@ func mathFmod(L *lua.LState) int {
 	i, wholeA := vm.AsInteger(vm.Arg(L, 1))
 	j, wholeB := vm.AsInteger(vm.Arg(L, 2))
 	if !wholeA || !wholeB {
-		return pushFloat(L, math.Mod(vm.CheckFloat(L, 1), vm.CheckFloat(L, 2)))
+		return pushFloat(L, vm.Remainder(vm.CheckFloat(L, 1), vm.CheckFloat(L, 2)))
 	}
 	if j == 0 {
 		vm.ArgError(L, 2, "zero")

@@ -154,12 +154,12 @@ func FloatArith(op Op, x, y float64) float64 {
 	case Div:
 		return x / y
 	case Pow:
-		return math.Pow(x, y)
+		return power(x, y)
 	case IDiv:
 		return math.Floor(x / y)
 	case Mod:
-		rest := math.Mod(x, y)
-		if rest != 0 && (rest < 0) != (y < 0) {
+		rest := Remainder(x, y)
+		if rest > 0 && y < 0 || rest < 0 && y > 0 {
 			rest += y
 		}
 		return rest

@@ -37,19 +37,24 @@ func (t *table) insert(key, value lua.LValue) {
 	t.list(key, value)
 }
 
-// insertInt adds a key that is neither listed nor within the array. The key that
-// continues the array goes there at once, so that a list is traversed in order.
+// insertInt adds a key that is neither listed nor within the array.
 func (t *table) insertInt(i int64, key, value lua.LValue) {
-	continues := i == int64(len(t.array))+1
-	if continues && t.flags&hasIndexes == 0 && !slices.ContainsFunc(t.array, isNil) {
+	if i == int64(len(t.array))+1 && t.flags&hasIndexes == 0 && !slices.ContainsFunc(t.array, isNil) {
 		t.resize(1 << bits.Len(uint(len(t.array))))
-	} else if continues || t.isFull() {
+	} else if t.isFull() {
 		t.grow(i)
 	}
 	if uint64(i-1) < uint64(len(t.array)) {
 		t.array[i-1] = value
 	} else {
 		t.list(key, value)
+	}
+}
+
+// gather moves a list that goes on in dict to the array, so that a traversal gives it first and in order.
+func (t *table) gather() {
+	for t.flags&(hasIndexes|frozen) == hasIndexes && !isNil(t.hashedInt(int64(len(t.array))+1)) && !slices.ContainsFunc(t.array, isNil) {
+		writable(t.lua()).grow(0)
 	}
 }
 

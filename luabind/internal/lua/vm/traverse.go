@@ -35,7 +35,7 @@ func (rt *Runtime) next(t *table, key lua.LValue, at int) (_, _ lua.LValue, _ in
 	if i, ok := key.(Int); ok && uint64(i) <= uint64(item) && (i > 0 || t.flags&hasZero != 0) {
 		item, at = int(i), 0
 	} else if isNil(key) {
-		if t.flags&hasZero != 0 && !isNil(t.hashedInt(0)) {
+		if t.gather(); t.flags&hasZero != 0 && !isNil(t.hashedInt(0)) {
 			return Integer(0), t.hashedInt(0), 0
 		}
 		item, at = t.firstItem(), 0
@@ -138,6 +138,7 @@ func (t *table) index() {
 // may be set or cleared, so visit may call Poll. Keys added are not seen.
 func ForEach(t *lua.LTable, visit func(key, value lua.LValue)) {
 	data := contents(t)
+	data.gather()
 	keys := data.keys
 	data.visitZero(visit)
 	for i := range int64(len(data.array)) {
@@ -150,6 +151,7 @@ func ForEach(t *lua.LTable, visit func(key, value lua.LValue)) {
 
 // Array returns the front of t in place, up to the last item that its array holds. ForEachHashed gives the rest.
 func Array(t *lua.LTable) []lua.LValue {
+	contents(t).gather()
 	items := Span(t)
 	for len(items) > 0 && isNil(items[len(items)-1]) {
 		items = items[:len(items)-1]
@@ -169,6 +171,7 @@ func Span(t *lua.LTable) []lua.LValue {
 // ForEachHashed is ForEach for the entries outside Array.
 func ForEachHashed(t *lua.LTable, visit func(key, value lua.LValue)) {
 	data := contents(t)
+	data.gather()
 	data.visitZero(visit)
 	data.visitKeys(data.keys, visit)
 }

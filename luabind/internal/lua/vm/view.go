@@ -69,6 +69,7 @@ func FillView(view, data *lua.LTable) {
 // Freeze makes data a view, and leaves reading nothing to tidy in it.
 func Freeze(data *lua.LTable) {
 	t := writable(data)
+	t.gather()
 	t.length()
 	t.index()
 	t.flags |= frozen

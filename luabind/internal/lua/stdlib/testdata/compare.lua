@@ -11,11 +11,8 @@ local function text(pieces, most)
 	return table.concat(parts)
 end
 
--- Whole floats print as integers here, and the wording of errors varies between releases.
+-- The wording of errors varies between releases.
 local function show(value)
-	if math.type(value) == "float" then
-		value = math.tointeger(value) or value ~= value and "nan" or ("%.17g"):format(value)
-	end
 	return (("%q"):format(value):gsub("\n", "n"))
 end
 
