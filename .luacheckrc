@@ -10,4 +10,5 @@ files["lualib/types"] = { unused_args = false }
 files["luabind/internal/lua/compiler/testdata"] = { ignore = { "213", "233", "311", "314", "511" } }
 -- A workload holds values only to keep them alive.
 files["test/bench/tables.lua"] = { ignore = { "311" } }
-files["lualib/types/globals.lua"] = { ignore = { "111", "121", "122", "142" } }
+files["lualib/types/globals.lua"] = { ignore = { "121" } }
+files["lualib/types/testing.lua"] = { ignore = { "111", "113", "121" } }

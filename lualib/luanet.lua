@@ -5,7 +5,8 @@ local skynet = require "skynet"
 ---@class luanet
 local luanet = require "luanet.base"
 
----@type luanet.Log
+---The log, as in luanet.log.info("joined", player).
+---@type luanet.log
 luanet.log = require "luanet.log"
 
 ---@class luanet.Timer
@@ -13,6 +14,7 @@ luanet.log = require "luanet.log"
 local Timer = {}
 Timer.__index = Timer
 
+---Stops the timer. A run that has begun goes on.
 ---@return boolean # false if the timer had fired or been cancelled
 function Timer:cancel()
 	local pending = self.pending
@@ -31,7 +33,7 @@ local function check_timer(ticks, least, callback)
 	end
 end
 
----Runs callback once, as a new task.
+---Runs callback once, as a new task. Raises unless ticks is a whole number.
 ---@param ticks integer hundredths of a second
 ---@param callback fun()
 ---@return luanet.Timer
@@ -45,8 +47,8 @@ function luanet.after(ticks, callback)
 	return timer
 end
 
----Runs callback at a steady rate, each time as a new task, even after one has raised.
----Beats are skipped while the last run has not returned, and after the service has fallen behind.
+---Runs callback at a steady rate, each time as a new task, even after one has raised. Beats are skipped while the last run has not
+---returned, and after the service has fallen behind. Raises unless ticks is a whole number above 0.
 ---@param ticks integer hundredths of a second
 ---@param callback fun()
 ---@return luanet.Timer
@@ -94,12 +96,14 @@ end
 ---@return string # its local name
 function luanet.supervise(name, ...) return require("luanet.supervise")(name, ...) end
 
+---Lists the nodes of the cluster.
 ---@return table<string, string> # "host:port" by name, for each node that is listed or in etcd, this one included
 function luanet.nodes()
 	require "skynet.cluster" -- reads the file of nodes
 	return require("cluster.core").nodes()
 end
 
+---Returns this node's name in the cluster.
 ---@return string? # the setting cluster.name
 function luanet.node_name() return require("cluster.core").name() end
 
@@ -114,10 +118,15 @@ function luanet.on_node(callback)
 	return { cancel = function() return cluster.unwatch(id) end }
 end
 
----Gives every service that has loaded a file the edits to it, and keeps their state. Yields.
----The log says what changed and what did not.
+---@class luanet.ReloadOptions
+---@field dry_run? boolean only reports what would change
+---@field strict? boolean refuses edits that need a restart
+---@field modules? boolean adds the modules that the service has loaded
+
+---Gives every service that has loaded a file the edits to it, and keeps their state. Yields. The log says what changed and what
+---did not. Raises for an empty name or an unknown option.
 ---@param name? string as given to newservice or require, or to a module of shared data; nil takes every changed file, all or none
----@param options? { dry_run?: boolean, strict?: boolean, modules?: boolean } only report; refuse edits that need a restart; add what the service has loaded
+---@param options? luanet.ReloadOptions
 ---@return integer? services how many run the files; nil if the reload was refused or a migration failed
 ---@return string? reason
 function luanet.reload(name, options) return require("luanet.reload")(name, options) end
@@ -139,8 +148,8 @@ local function test_runner(caller)
 	return package.loaded["luanet.test"] or error(("luanet.%s works only in a test file, under luanet test"):format(caller), 3)
 end
 
----In a test, puts a stand-in in the place of a service. Its commands are the handlers, which run in the test's
----own service. A mock that a test makes ends with that test.
+---In a test, puts a stand-in in the place of a service. Its commands are the handlers, which run in the test's own service. A mock
+---that a test makes ends with that test. Raises outside luanet test.
 ---@param name string as given to newservice or uniqueservice; a ".name"; or "node@name" for one that another node has registered
 ---@param handlers table<string, function>
 ---@overload fun(node: string, address: string|integer, handlers: table<string, function>) the first two as for cluster.call
@@ -160,7 +169,8 @@ function luanet.mock(name, handlers, ...)
 	runner.mock(node, address, handlers)
 end
 
----In a test, sets the date for every service, until that test ends. Timers keep the time that they have left.
+---In a test, sets the date for every service, until that test ends. Timers keep the time that they have left. Raises outside
+---luanet test, and for a date before 1970 or after 9999.
 ---@param seconds number since 1970, as os.time gives them
 function luanet.set_time(seconds)
 	local runner, year_10000 = test_runner "set_time", 253402300800

@@ -20,6 +20,7 @@ protoc.__index = protoc
 ---@type table<table, string>
 local compiled = setmetatable({}, { __mode = "k" })
 
+---Makes a compiler that remembers what it has parsed.
 ---@return protoc
 function protoc.new()
 	return setmetatable({ loaded = {}, typemap = {}, paths = { "", "." } }, protoc)
@@ -32,6 +33,7 @@ function protoc:reset()
 	return self
 end
 
+---Adds a folder in which to look for files and imports.
 ---@param folder string
 function protoc:addpath(folder)
 	self.paths[#self.paths + 1] = folder
@@ -52,6 +54,7 @@ end
 ---@type table<protoc, table<string, true>>
 local parsing = setmetatable({}, { __mode = "k" })
 
+---Parses .proto text. Raises for a fault, with its line, and for imports that form a loop.
 ---@param text string
 ---@param name? string parsing under a name a second time returns the first result
 ---@return table descriptor a FileDescriptorProto
@@ -76,7 +79,8 @@ function protoc:parse(text, name)
 	return descriptor
 end
 
----Looks along the paths, then among Google's standard files, and then asks unknown_import.
+---Parses a file. It looks along the paths, then among Google's standard files, and then asks unknown_import. Raises if there is
+---none.
 ---@param name string
 ---@return table descriptor a FileDescriptorProto
 function protoc:parsefile(name)
@@ -119,6 +123,7 @@ local function instance(compiler)
 	return compiler == protoc and protoc.new() or compiler
 end
 
+---Compiles .proto text. Raises as parse does.
 ---@param text string
 ---@param name? string
 ---@return string set for pb.load
@@ -127,6 +132,7 @@ function protoc:compile(text, name)
 	return bundle(compiler, compiler:parse(text, name), {})
 end
 
+---Compiles a file. Raises as parsefile does.
 ---@param name string
 ---@return string set for pb.load
 function protoc:compilefile(name)
@@ -143,7 +149,7 @@ local function load_set(set)
 	return loaded, offset
 end
 
----Compiles text into pb's state.
+---Compiles text into pb's state. Raises as parse does.
 ---@param text string
 ---@param name? string
 ---@return true
@@ -152,7 +158,7 @@ function protoc:load(text, name)
 	return load_set(self:compile(text, name))
 end
 
----Compiles a file into pb's state.
+---Compiles a file into pb's state. Raises as parsefile does.
 ---@param name string
 ---@return true
 ---@return integer offset

@@ -1,6 +1,7 @@
 -- LPeg patterns written as text, in the syntax of LPeg's re module. Nothing here yields.
 local lpeg = require "lpeg"
 
+---@class re
 local re = {}
 
 local ANY = lpeg.P(1)
@@ -219,7 +220,7 @@ function Parser:expression()
 	return lpeg.P(rules)
 end
 
----Raises if the text is no pattern.
+---Makes an LPeg pattern. Raises if the text is no pattern.
 ---@param text string|userdata a pattern is returned as it is
 ---@param definitions? table what names after %, ->, => and >> stand for
 ---@return any pattern
@@ -244,6 +245,7 @@ local searches = cache(function(text)
 	return lpeg.P { lpeg.Cp() * (compiled[text] / 0) * lpeg.Cp() + ANY * lpeg.V(1) }
 end)
 
+---Matches at one position, as lpeg.match does.
 ---@param subject string
 ---@param pattern string|userdata
 ---@param init? integer
@@ -252,6 +254,7 @@ function re.match(subject, pattern, init)
 	return compiled[pattern]:match(subject, init)
 end
 
+---Returns where the first match begins and ends, or nil.
 ---@param subject string
 ---@param pattern string|userdata
 ---@param init? integer
@@ -263,6 +266,7 @@ function re.find(subject, pattern, init)
 	return first, beyond - 1
 end
 
+---Replaces every match.
 ---@param subject string
 ---@param pattern string|userdata
 ---@param replacement string|table|function as after LPeg's / operator

@@ -13,7 +13,7 @@ local skynet = require "skynet.base"
 local protocols = {}
 skynet._proto = protocols
 
----Raises if the name or the id is taken.
+---Adds a kind of message to this service. Raises if the name or the id is taken.
 ---@param class skynet.Protocol
 function skynet.register_protocol(class)
 	local name, id = class.name, class.id
@@ -24,7 +24,8 @@ function skynet.register_protocol(class)
 	protocols[name], protocols[id] = class, class
 end
 
----Sets the handler of a protocol, or only returns it.
+---Sets the handler of a protocol, or only returns it. Each message runs it as a new task. Raises if the protocol is not
+---registered.
 ---@param name string|integer
 ---@param handler? fun(session: integer, source: integer, ...: any): ...
 ---@return function? previous
@@ -46,7 +47,7 @@ function skynet.newservice(name, ...)
 	return skynet.call(".launcher", "lua", "LAUNCH", "snlua", name, ...)
 end
 
----Returns the node's one service of that name, and starts it if need be. Yields.
+---Returns the node's one service of that name, and starts it if need be. Yields. Raises if it fails to start.
 ---@param name string|true true and then the name asks for one service across all harbors
 ---@param ... string|number
 ---@return integer
@@ -55,7 +56,7 @@ function skynet.uniqueservice(name, ...)
 	return assert(skynet.call(".service", "lua", "LAUNCH", name, ...))
 end
 
----Yields until someone has started the unique service.
+---Yields until someone has started the unique service. Raises if that fails to start.
 ---@param name string|true
 ---@param ... string
 ---@return integer
@@ -69,16 +70,19 @@ end
 ---@return skynet.Request
 function skynet.request(first) return require("skynet.request")(first) end
 
----@return integer # messages that wait in the mailbox
+---Counts the messages that wait for this service.
+---@return integer
 function skynet.mqlen() return skynet.stat "mqlen" end
 
----@return boolean # whether the monitor has warned of this service since the last call
+---Says whether the monitor has warned of a long handler here since the last call.
+---@return boolean
 function skynet.endless() return skynet.stat "endless" == 1 end
 
 ---Sets what the debug command INFO answers.
 ---@param describe fun(...: any): ...
 function skynet.info_func(describe) require("skynet.debug").info = describe end
 
+---Groups the waiting tasks by where they wait.
 ---@return table<string, string> # the tracebacks of waiting tasks, each once, under their count and sessions
 function skynet.uniqtask() return require("skynet.debug").group_tasks() end
 
@@ -96,6 +100,8 @@ function skynet.tracecall(tag, address, ...)
 	return msg, sz
 end
 
+---Is Lua's pcall.
+---@type fun(f: function, ...: any): boolean, ...
 skynet.pcall = pcall
 
 skynet.register_protocol { name = "lua", id = skynet.PTYPE_LUA, pack = skynet.pack, unpack = skynet.unpack }

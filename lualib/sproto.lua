@@ -1,7 +1,8 @@
 -- Skynet's schema-based message format. No function here yields; all raise on bad data.
 local core = require "sproto.core"
 
----A loaded schema.
+---Skynet's message format. The module also holds the methods of a loaded schema, as in schema:encode(name, message).
+---Nothing here yields. An unknown type or protocol raises, as do damaged bytes and a value that does not fit its field.
 ---@class sproto
 ---@field __cobj lightuserdata
 ---@field __pcache table<string|integer, sproto.Protocol> by name and by tag
@@ -22,18 +23,21 @@ local schema_metatable = { __index = sproto }
 local Host = {}
 local host_metatable = { __index = Host }
 
+---Wraps a schema that is loaded already.
 ---@param handle lightuserdata from sproto.core, perhaps in another service
 ---@return sproto
 function sproto.sharenew(handle)
 	return setmetatable({ __cobj = handle, __pcache = {} }, schema_metatable)
 end
 
+---Loads a compiled schema.
 ---@param compiled string from sprotoparser.parse
 ---@return sproto
 function sproto.new(compiled)
 	return sproto.sharenew(assert(core.newproto(compiled)))
 end
 
+---Compiles and loads a schema. Raises with the line if it is wrong.
 ---@param text string in the schema language
 ---@return sproto
 function sproto.parse(text)
@@ -65,20 +69,25 @@ end
 local function protocol_of(schema, id)
 	return schema.__pcache[id] or find_protocol(schema, id) or error(id .. " not found among the protocols", 3)
 end
+---Describes a protocol, by its name or its tag.
+---@type fun(self: sproto, id: string|integer): sproto.Protocol
 sproto.queryproto = protocol_of
 
+---Says whether the schema has a type.
 ---@param name string
 ---@return boolean
 function sproto:exist_type(name)
 	return core.querytype(self.__cobj, name) ~= nil
 end
 
+---Says whether the schema has a protocol.
 ---@param id string|integer a name or a tag
 ---@return boolean
 function sproto:exist_proto(id)
 	return (self.__pcache[id] or find_protocol(self, id)) ~= nil
 end
 
+---Encodes a message.
 ---@param name string a type
 ---@param message table
 ---@return string
@@ -86,6 +95,7 @@ function sproto:encode(name, message)
 	return core.encode(type_of(self, name), message)
 end
 
+---Decodes a message.
 ---@param name string a type
 ---@param ... any a string or (msg, sz), then perhaps a table to fill
 ---@return table message
@@ -111,6 +121,7 @@ function sproto:pdecode(name, ...)
 	return core.decode(type_of(self, name), core.unpack(...))
 end
 
+---Encodes a protocol's request, without a header.
 ---@param id string|integer a protocol
 ---@param message? table
 ---@return string bytes
@@ -120,6 +131,7 @@ function sproto:request_encode(id, message)
 	return core.encode(protocol.request, message), protocol.tag
 end
 
+---Decodes a protocol's request.
 ---@param id string|integer a protocol
 ---@param ... any a string or (msg, sz)
 ---@return table? message
@@ -129,6 +141,7 @@ function sproto:request_decode(id, ...)
 	return core.decode(protocol.request, ...), protocol.name
 end
 
+---Encodes a protocol's response, without a header.
 ---@param id string|integer a protocol
 ---@param message? table
 ---@return string
@@ -136,6 +149,7 @@ function sproto:response_encode(id, message)
 	return core.encode(protocol_of(self, id).response, message)
 end
 
+---Decodes a protocol's response.
 ---@param id string|integer a protocol
 ---@param ... any a string or (msg, sz)
 ---@return table? message
@@ -157,6 +171,7 @@ function sproto:default(name, role)
 	return message_type and core.default(message_type)
 end
 
+---Makes one end of a connection that receives this schema's requests.
 ---@param header? string the type with the fields `type`, `session` and perhaps `ud`; "package" by default
 ---@return sproto.Host
 function sproto:host(header)
@@ -175,8 +190,8 @@ local function responder(header, protocol, session)
 	end
 end
 
----Reads a packet. A request gives its name, its message, a function that makes the response's
----packet if one is wanted, and ud. A response gives its session, its message and ud.
+---Reads a packet. A request gives its name, its message, a function that makes the response's packet if one is wanted, and ud. A
+---response gives its session, its message and ud. Raises for a response to no request.
 ---@param ... any a string or (msg, sz)
 ---@return "REQUEST"|"RESPONSE" kind
 ---@return any ...

@@ -1,9 +1,10 @@
 -- Compiles sproto's schema language.
 local core = require "sproto.core"
 
+---@class sprotoparser
 local parser = {}
 
----Raises with the line if the schema is wrong.
+---Compiles a schema. Raises with the line if the schema is wrong.
 ---@param text string
 ---@param file? string names the schema in errors
 ---@return string compiled for sproto.new and sprotoloader.save

@@ -4,6 +4,7 @@ local core = require "http.core"
 local internal = require "http.internal"
 local transport = require "http.transport"
 
+---@class http.httpc
 local httpc = {
 	---Hundredths of a second, to connect and then again for the answer. A stream's body has no limit.
 	---@type integer?
@@ -37,6 +38,8 @@ local function dial(host, converse)
 	return transport.dial(endpoint, address, httpc.timeout, function(link) return converse(link, endpoint.authority) end)
 end
 
+---Sends a request, and reads the whole response. Any status is a result. Raises too for a malformed response, and a header with a
+---line break.
 ---@param method string
 ---@param host string "name[:port]", with or without "http://" or "https://"
 ---@param url string the path and the query
@@ -74,6 +77,7 @@ function httpc.request_stream(method, host, url, received, header, content)
 	end)
 end
 
+---Is httpc.request with GET.
 ---@param host string
 ---@param url string
 ---@param ... any as in httpc.request
@@ -81,6 +85,7 @@ end
 ---@return string body
 function httpc.get(host, url, ...) return httpc.request("GET", host, url, ...) end
 
+---Is httpc.request with HEAD.
 ---@param host string
 ---@param url string
 ---@param ... any as in httpc.request

@@ -3,6 +3,7 @@ local core = require "http.core"
 local internal = require "http.internal"
 local leftover = require "http.leftover"
 
+---@class http.httpd
 local httpd = {
 	---Whether to follow RFC 9112 also where a program made for skynet may count on less. docs/network.md lists the cases.
 	strict = false,

@@ -7,9 +7,11 @@ local socket = require "skynet.socket"
 ---@alias http.Read fun(size?: integer, unused?: string): any exactly size bytes, or else whatever has come; yields, and raises at the end
 ---@alias http.Write fun(data: string)
 
+---@class http.sockethelper
 local sockethelper = { readall = socket.readall, close = socket.close, shutdown = socket.shutdown, deadline = deadline }
 
 ---The one value that every failure of a socket raises. Calling it sets the detail that tostring shows.
+---@type table
 local socket_error = setmetatable({}, {
 	__call = function(self, detail)
 		self.err_info = "[Socket Error] : " .. tostring(detail)
@@ -19,6 +21,7 @@ local socket_error = setmetatable({}, {
 })
 sockethelper.socket_error = socket_error
 
+---Makes a function that reads a socket, and raises socket_error at its end.
 ---@param fd integer
 ---@param early? string bytes that were already read from the socket
 ---@return http.Read
@@ -40,6 +43,7 @@ function sockethelper.readfunc(fd, early)
 	end
 end
 
+---Makes a function that writes to a socket, and raises socket_error if it is closed.
 ---@param fd integer
 ---@return http.Write
 function sockethelper.writefunc(fd)
@@ -80,7 +84,7 @@ local function open_through_copy(host, port, timeout)
 	return attempt.fd, attempt.reason
 end
 
----Yields. Raises socket_error if it fails.
+---Connects. Yields. Raises socket_error if it fails.
 ---@param host string
 ---@param port integer
 ---@param timeout? integer hundredths of a second

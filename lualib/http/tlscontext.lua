@@ -4,7 +4,7 @@ local skynet = require "skynet"
 
 local tlscontext = {}
 
----A client that uses the context checks the server's certificate, as the cafile and tls_verify settings say.
+---Makes a context. A client that uses the context checks the server's certificate, as the cafile and tls_verify settings say.
 ---@return tls.Context
 function tlscontext.new()
 	local context, cafile = ltls.newctx(), skynet.getenv "cafile"
@@ -23,7 +23,7 @@ function tlscontext.client()
 	return client_context
 end
 
----The context that websocket.accept uses in this service, with the certfile and keyfile settings.
+---The context that websocket.accept uses in this service, with the certfile and keyfile settings. Raises if they do not load.
 ---@return tls.Context
 function tlscontext.server()
 	if not server_context then

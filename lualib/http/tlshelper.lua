@@ -5,6 +5,7 @@ local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
 local tlscontext = require "http.tlscontext"
 
+---@class http.tlshelper
 local tlshelper = { newtls = ltls.newtls, newctx = tlscontext.new, client_context = tlscontext.client, server_context = tlscontext.server }
 
 ---@param fd integer
@@ -24,6 +25,7 @@ local function shake_hands(fd, session)
 	end
 end
 
+---Makes the function that opens a client's session.
 ---@param fd integer
 ---@param session tls.Session
 ---@return fun(hostname?: string) # runs the client's handshake; yields, and raises if it fails
@@ -34,6 +36,7 @@ function tlshelper.init_requestfunc(fd, session)
 	end
 end
 
+---Makes the function that opens a server's session.
 ---@param fd integer
 ---@param session tls.Session
 ---@return fun() # runs the server's handshake; yields, and raises if it fails
@@ -41,12 +44,14 @@ function tlshelper.init_responsefunc(fd, session)
 	return function() shake_hands(fd, session) end
 end
 
+---Makes a function that frees the session, and leaves the socket open.
 ---@param session tls.Session
 ---@return fun()
 function tlshelper.closefunc(session)
 	return function() session:close() end
 end
 
+---As sockethelper.readfunc, through the session.
 ---@param fd integer
 ---@param session tls.Session
 ---@return http.Read
@@ -74,6 +79,7 @@ function tlshelper.readfunc(fd, session)
 	end
 end
 
+---As sockethelper.writefunc, through the session.
 ---@param fd integer
 ---@param session tls.Session
 ---@return http.Write
@@ -82,6 +88,7 @@ function tlshelper.writefunc(fd, session)
 	return function(data) write(session:write(data)) end
 end
 
+---Makes a function that returns all the input that is left.
 ---@param fd integer
 ---@param session tls.Session
 ---@return fun(): string # reads to the end of the stream

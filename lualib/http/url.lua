@@ -1,5 +1,7 @@
+-- Takes URLs apart.
 local core = require "http.core"
 
+---@class http.url
 return {
 	---Splits a request's target into the decoded path and the query as it came.
 	---@type fun(target: string): path: string, query: string

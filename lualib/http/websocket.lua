@@ -33,6 +33,9 @@ local GOING_AWAY <const> = string.pack(">I2", 1001) .. "The server is stopping."
 ---@field addr? string
 ---@field real_ip? string
 
+---WebSocket servers and clients. A connection goes by its socket's id, in the service that holds it. An id that is closed or
+---another service's raises, except in close and is_close.
+---@class http.websocket
 local websocket = {
 	---Whether new connections follow RFC 6455 also where a program made for skynet may count on less. docs/network.md lists the cases.
 	strict = false,
@@ -142,7 +145,7 @@ local function accept_tls(id)
 	return session
 end
 
----Serves a client until the connection ends, and closes it.
+---Serves a client until the connection ends, and closes it. Yields.
 ---@param id integer an accepted socket
 ---@param handler? http.WebSocketHandler
 ---@param protocol? "ws"|"wss" wss uses the certfile and keyfile settings
@@ -179,7 +182,7 @@ function websocket.accept(id, handler, protocol, address, options)
 	return true
 end
 
----Yields. Raises if the connection or the handshake fails.
+---Connects to a server. Yields. Raises if the connection or the handshake fails.
 ---@param url string "ws://host[:port]/path", or "wss://..."
 ---@param header? table<string, any>
 ---@param timeout? integer hundredths of a second, to connect and then again for the handshake
@@ -228,6 +231,7 @@ function websocket.write(id, data, kind, masking_key)
 	send(connection, kind or "text", data, masking_key)
 end
 
+---Sends a ping. Raises socket_error if the connection is broken.
 ---@param id integer
 function websocket.ping(id) send(checked(id), "ping") end
 
@@ -250,14 +254,17 @@ function websocket.close(id, code, reason)
 	if not ok then skynet.error(cause) end
 end
 
+---Says whether a connection has ended.
 ---@param id integer
 ---@return boolean
 function websocket.is_close(id) return connections[id] == nil end
 
+---Returns the peer's address.
 ---@param id integer
 ---@return string? # the address that accept was given, or the host that connect was
 function websocket.addrinfo(id) return checked(id).addr end
 
+---Returns the client's address, as a proxy states it.
 ---@param id integer
 ---@return string? # the X-Real-IP header, which only a proxy of your own makes trustworthy
 function websocket.real_ip(id) return checked(id).real_ip end

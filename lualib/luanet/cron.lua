@@ -23,6 +23,7 @@ Job.__index = Job
 local jobs = {}
 local is_told = false
 
+---Stops the job. A run that has begun goes on.
 ---@return boolean # false if it had been cancelled
 function Job:cancel()
 	local pending = self.pending
@@ -30,7 +31,8 @@ function Job:cancel()
 	return pending ~= nil and skynet.killthread(pending) ~= nil
 end
 
----@return integer? # when it runs next, in seconds since 1970; nil once it is cancelled
+---Says when the job runs next.
+---@return integer? # in seconds since 1970; nil once it is cancelled
 function Job:next() return self.pending and self.due end
 
 ---@package

@@ -1,6 +1,7 @@
 -- JSON Web Tokens and key sets. types/crypto.core.lua describes the functions that are Go.
 
 ---@class luanet.crypto
+---@field package new_json any the Go side lends it to this file alone
 local crypto = require "luanet.crypto.core"
 
 local json = crypto.new_json()
@@ -77,7 +78,7 @@ function crypto.key_set(text)
 	return keys
 end
 
----Yields, except for the HS algorithms.
+---Makes a JSON Web Token. Yields, except for the HS algorithms. Raises if the key does not fit the algorithm.
 ---@param name crypto.JwtName
 ---@param key crypto.Key|string a private key, or the secret for HS
 ---@param claims table
@@ -166,7 +167,8 @@ local function check_signature(algorithm, key, signed, signature)
 	return crypto.verify(algorithm.scheme, key, signed, signature)
 end
 
----Checks a token's algorithm, signature, exp, nbf, iss and aud. Yields, except for the HS algorithms.
+---Checks a token's algorithm, signature, exp, nbf, iss and aud. Yields, except for the HS algorithms. Raises for an unknown
+---option.
 ---@param name crypto.JwtName the only algorithm to accept
 ---@param key crypto.Key|string|table<string, crypto.Key|string> a key, the secret for HS, or a table of those by kid
 ---@param token any

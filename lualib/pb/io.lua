@@ -1,6 +1,7 @@
 -- Binary files for the pb module. A failure returns nil and a message, as in the io library.
 local pb = require "pb"
 
+---@class pb.io
 local pbio = {}
 
 ---@param file file*
@@ -16,6 +17,7 @@ local function write(file, ...)
 	return flushed and true, problem
 end
 
+---Reads a whole file.
 ---@param path? string standard input by default
 ---@return string? data
 ---@return string? problem

@@ -2,6 +2,8 @@
 local core = require "cluster.core"
 local skynet = require "skynet"
 
+---Calls and sends to the services of other nodes.
+---@class skynet.cluster
 local cluster = {
 	call = core.call,
 	send = core.send,
@@ -47,7 +49,8 @@ local function seed()
 	if path and not core.seeded() then apply(read_nodes(path), true) end
 end
 
----Merges addresses into the node's list. Calls in flight to a node that changes fail. After an error nothing has changed.
+---Merges addresses into the node's list. Calls in flight to a node that changes fail. Raises for a bad address or a file that
+---cannot be read, and then nothing has changed.
 ---@param nodes? cluster.Nodes defaults to the file of the cluster setting. With __nowaiting = true, a call to an unknown node fails
 function cluster.reload(nodes)
 	if nodes ~= nil and type(nodes) ~= "table" then error("the nodes must be a table, not a " .. type(nodes), 2) end
@@ -68,7 +71,7 @@ function cluster.open(where, max_links)
 	return where, nil
 end
 
----Returns a local service that passes lua and snax messages on. A target has one proxy.
+---Returns a local service that passes lua and snax messages on. A target has one proxy. Raises for a name of another form.
 ---@param node string without an address, "node@name" or "node.name"
 ---@param address? string|integer
 ---@return integer

@@ -2,12 +2,15 @@
 local base = require "skynet.base"
 local core = require "luanet.core"
 
+---What lies below the skynet module, for programs that reach there.
+---@class skynet.core
 local M = {
 	genid = base.genid, error = base.error, harbor = base.harbor, trace = base.tracelog, now = base.now, hpc = base.hpc,
 	pack = base.pack, unpack = base.unpack, packstring = base.packstring, tostring = base.tostring, trash = base.trash,
 	callback = core.callback, redirect = core.redirect,
 }
 
+---Sends a packed message of any type.
 ---@param address skynet.Address
 ---@param ... any type, session (nil for a new one), msg and sz
 ---@return integer? session
@@ -46,6 +49,7 @@ local commands = {
 	end,
 }
 
+---Runs one of skynet's text commands, such as GETENV or LAUNCH. An unknown one returns nil.
 ---@param name string
 ---@param argument? string|number
 ---@return string?
@@ -54,11 +58,13 @@ function M.command(name, argument)
 	return result and tostring(result)
 end
 
+---As command, with the result as a number.
 ---@param name string
 ---@param argument? string|number
 ---@return number?
 function M.intcommand(name, argument) return tonumber(M.command(name, argument) or "") end
 
+---As command, with the result as a handle.
 ---@param name string
 ---@param argument? string
 ---@return integer?

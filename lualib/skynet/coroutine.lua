@@ -1,16 +1,26 @@
 -- In luanet any coroutine may call and sleep. This module adds skynet's statuses and refusals.
 local core = require "luanet.core"
 
+---@class skynet.coroutine
 local skynetco = {
+	---Is coroutine.yield.
+	---@type fun(...: any): ...
 	yield = coroutine.yield,
+	---Is coroutine.running.
+	---@type fun(): thread, boolean
 	running = coroutine.running,
+	---Is coroutine.isyieldable.
+	---@type fun(co?: thread): boolean
 	isyieldable = coroutine.isyieldable,
+	---Is coroutine.close.
+	---@type fun(co: thread): boolean, any
 	close = coroutine.close,
 }
 
 ---@type table<thread, true>
 local ours = setmetatable({}, { __mode = "k" })
 
+---Makes a coroutine for this module's resume.
 ---@param body function
 ---@return thread
 function skynetco.create(body)
@@ -19,6 +29,7 @@ function skynetco.create(body)
 	return co
 end
 
+---Says what a coroutine is doing.
 ---@param co thread
 ---@return string # as coroutine.status, or "blocked" while it waits for skynet
 function skynetco.status(co)
@@ -26,6 +37,7 @@ function skynetco.status(co)
 	return status == "suspended" and ours[co] and core.root(co) and "blocked" or status
 end
 
+---As coroutine.resume. Returns false for one that is blocked, or that this module did not make.
 ---@param co thread
 ---@param ... any
 ---@return boolean ok
@@ -45,6 +57,7 @@ local function raise_unless(ok, ...)
 	return ...
 end
 
+---As coroutine.wrap, on this module's create and resume.
 ---@param body function
 ---@return function
 function skynetco.wrap(body)
@@ -52,6 +65,7 @@ function skynetco.wrap(body)
 	return function(...) return raise_unless(skynetco.resume(co, ...)) end
 end
 
+---Finds the task that a coroutine runs in.
 ---@param co? thread defaults to the running one
 ---@return thread? task in which it runs
 ---@return boolean is_task whether it is that task itself

@@ -10,6 +10,7 @@ local M = {}
 ---@type table<string, function>, table<string, function>
 local commands, added = {}, {}
 
+---Is skynet.uniqtask.
 ---@return table<string, string>
 function M.group_tasks()
 	local tasks, sessions_at = {}, {}
@@ -97,6 +98,7 @@ function commands.REMOTEDEBUG(...) require("skynet.remotedebug").start(...) end
 ---@param command function replies by itself
 function M.reg_debugcmd(name, command) added[name] = command end
 
+---Runs a debug command. Raises for an unknown one.
 ---@param name string
 ---@param ... any
 function M.dispatch(name, ...)

@@ -8,9 +8,12 @@ local ATTEMPTS <const> = 6
 -- A cache that reaches this many names starts afresh.
 local MAX_CACHED <const> = 4096
 
+---@class skynet.dns
 local dns = {
+	---The hosts file, which is read at the first look-up.
 	---@type string?
 	DEFAULT_HOSTS = "/etc/hosts",
+	---The file that names the servers, unless dns.server does.
 	---@type string?
 	DEFAULT_RESOLV_CONF = "/etc/resolv.conf",
 }
@@ -126,7 +129,8 @@ local function ask(name, ipv6)
 	return addresses
 end
 
----Yields. Raises if the name has no address, or if no server answers within 30 seconds and there is no expired answer to fall back on.
+---Returns the addresses of a name. Yields. Raises if the name has no address, or if no server answers within 30 seconds and there
+---is no expired answer to fall back on.
 ---@param name string an address is returned as it is
 ---@param ipv6? boolean
 ---@return string? first

@@ -3,11 +3,13 @@ local cluster = require "cluster.core"
 local core = require "luanet.core"
 local skynet = require "skynet"
 
+---@class skynet.harbor
 local harbor = {}
 
 local alone = not cluster.has_harbors()
 
----Gives a service a global name, unless a living one has it. Among harbors, it then gets the name once that is free.
+---Gives a service a global name, unless a living one has it. Among harbors, it then gets the name once that is free. Raises for a
+---name that begins with a dot.
 ---@param name string
 ---@param handle? integer defaults to this service
 function harbor.globalname(name, handle)

@@ -17,6 +17,7 @@ local function captured_tables(roots)
 	return tables
 end
 
+---Runs source text in this service. An error is returned.
 ---@param skynet skynet
 ---@param source string sees the service's globals, and also print, _P and _U
 ---@param filename? string

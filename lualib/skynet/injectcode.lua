@@ -34,6 +34,7 @@ local function variables_of(thread, from_bottom)
 	return variables
 end
 
+---Runs source text in the scope of a function that is under way. An error is returned.
 ---@param source string may read and set the function's locals and upvalues
 ---@param thread? thread the running one by default
 ---@param level? integer 0 is the caller, or the newest function of another coroutine

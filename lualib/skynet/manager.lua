@@ -28,7 +28,8 @@ function skynet.kill(address) core.kill(address) end
 ---Ends the node at once, with status 0. luanet.stop is the orderly way.
 function skynet.abort() core.abort(0) end
 
----Gives a service a name. The first binding of a name wins.
+---Gives a service a name. The first binding of a name wins. Raises if the name would read as an address, or is global and longer
+---than 15 bytes.
 ---@param name string ".name" on this node; without the dot, on all harbors
 ---@param handle integer
 function skynet.name(name, handle)
@@ -44,7 +45,7 @@ function skynet.name(name, handle)
 	end
 end
 
----Gives this service a name.
+---Gives this service a name. Raises as skynet.name does.
 ---@param name string
 function skynet.register(name) return skynet.name(name, skynet.self()) end
 

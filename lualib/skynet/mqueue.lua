@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local in_turn = require "skynet.queue"()
 
+---@class skynet.mqueue
 local mqueue = {}
 local handler
 local waiting = 0
@@ -26,6 +27,7 @@ skynet.register_protocol {
 	end,
 }
 
+---Sets this service's handler. Raises if it has one.
 ---@param handle_message fun(...: any): ... its results answer a call
 function mqueue.register(handle_message)
 	if handler then error("mqueue has a handler already", 2) end
@@ -33,17 +35,19 @@ function mqueue.register(handle_message)
 	skynet.wakeup(mqueue)
 end
 
----Yields, and raises what the handler raised.
+---Sends a request to a service's handler. Yields, and raises what the handler raised.
 ---@param address skynet.Address
 ---@param ... any
 ---@return any ...
 function mqueue.call(address, ...) return select(2, assert(skynet.call(address, "queue", ...))) end
 
+---Sends a message that has no reply.
 ---@param address skynet.Address
 ---@param ... any
 ---@return integer?
 function mqueue.send(address, ...) return skynet.send(address, "queue", ...) end
 
+---Measures the queue.
 ---@return integer # messages that wait for their turn
 function mqueue.size() return waiting end
 

@@ -34,7 +34,8 @@ end
 ---@return integer
 local function id_of(channel) return channel.channel or error("the multicast channel has been deleted", 3) end
 
----Yields until each subscriber has the publication in its mailbox.
+---Sends values to every subscriber, and yields until each has them in its mailbox. Raises once this object has deleted the
+---channel.
 ---@param ... any
 function Channel:publish(...)
 	local id = id_of(self)
@@ -42,7 +43,8 @@ function Channel:publish(...)
 	skynet.call(keeper_of(id), "lua", "publish", id, bytes)
 end
 
----Yields. A service has one subscription to a channel, held by the object that asked last.
+---Begins to receive publications. Yields. A service has one subscription to a channel, held by the object that asked last, and it
+---ends when that object is collected.
 function Channel:subscribe()
 	local id = id_of(self)
 	if subscribed[id] == self then return end
@@ -51,7 +53,7 @@ function Channel:subscribe()
 	skynet.call(keeper, "lua", "subscribe", id)
 end
 
----Publications that are already on their way are dropped too.
+---Ends the subscription. Publications that are already on their way are dropped too.
 function Channel:unsubscribe()
 	local id = self.channel
 	if not id or subscribed[id] ~= self then return end
@@ -83,9 +85,10 @@ skynet.register_protocol {
 	end,
 }
 
+---@class skynet.multicast
 local multicast = {}
 
----Yields.
+---Makes a channel, or an object for one that exists. Yields.
 ---@param options? multicast.Options
 ---@return multicast.Channel
 function multicast.new(options)

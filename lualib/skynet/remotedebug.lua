@@ -115,9 +115,11 @@ end
 
 require("skynet.debug").reg_debugcmd("DEBUGLINE", obey)
 
+---@class skynet.remotedebug
 local remotedebug = {}
 
----Answers the debug command REMOTEDEBUG once the user has typed cont. Each line arrives as a DEBUGLINE.
+---Answers the debug command REMOTEDEBUG once the user has typed cont. Each line arrives as a DEBUGLINE. Raises if a session is
+---open.
 ---@param fd integer the socket that gets the output
 function remotedebug.start(fd)
 	if session then error("Already in debug mode", 0) end

@@ -11,6 +11,7 @@ local skynet = require "skynet"
 local Request = {}
 Request.__index = Request
 
+---Adds a call, as calling the request does. Raises after select.
 ---@param call skynet.Call
 ---@return skynet.Request
 function Request:add(call)
@@ -30,8 +31,8 @@ end
 
 Request.__call, Request.__close = Request.add, Request.close
 
----Sends the calls. The iterator yields, and gives each call with its results in a table,
----or with false if it failed, or with nil if there is no such service.
+---Sends the calls. The iterator yields, and gives each call with its results in a table, or with false if it failed, or with nil
+---if there is no such service. Raises the second time.
 ---@param timeout? integer ticks after which the loop ends
 ---@return fun(): skynet.Call?, table|false|nil
 ---@return nil

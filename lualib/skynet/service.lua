@@ -1,6 +1,7 @@
 -- Named services whose code is a function instead of a file. Each function yields.
 local skynet = require "skynet"
 
+---@class skynet.service
 local service = {}
 local provider
 
@@ -19,7 +20,8 @@ local function check_self_contained(main)
 	end
 end
 
----Returns the service of that name, and starts it if there is none. Raises if it failed to start, now or before.
+---Returns the service of that name, and starts it if there is none. Raises if it failed to start, now or before. Raises too if
+---main uses an outer local.
 ---@param name string
 ---@param main fun(...: any) runs as the service's file would
 ---@param ... any for main; they keep their types

@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local core = require "skynet.sharedata.core"
 
+---@class skynet.sharedata
 local sharedata = { query = core.query, deepcopy = core.deepcopy, flush = core.flush }
 
 ---@alias sharedata.Content table|string|nil a table, Lua source, or "@" and a file name
@@ -21,7 +22,8 @@ local function write(action, name, content, ...)
 	end
 end
 
----Raises if the name is taken. Source yields, and gives the table that it returns, or else the globals that it sets.
+---Shares a copy of a table. Source yields, and gives the table that it returns, or else the globals that it sets. Raises if the
+---name is taken, for a key that is no string or integer, and for a value such as a function.
 ---@param name string
 ---@param content sharedata.Content
 ---@param ... any for the source

@@ -11,9 +11,11 @@ local read_methods = require "snax.interface"
 ---@class snax.Object
 ---@field handle integer
 ---@field type string
----@field post table<string, fun(...: any)>
----@field req table<string, fun(...: any): ...> each yields
+---@field post table<string, fun(...: any)> sends to the accept method of that name. An unknown name raises
+---@field req table<string, fun(...: any): ...> calls the response method of that name, and yields
 
+---@class skynet.snax
+---@field enablecluster fun() in a snax service, lets other nodes call it through cluster.snax
 local snax = {}
 
 skynet.register_protocol { name = "snax", id = skynet.PTYPE_SNAX, pack = skynet.pack, unpack = skynet.unpack }
@@ -29,6 +31,7 @@ local objects = setmetatable({}, { __mode = "v" })
 
 local Object = { __tostring = function(object) return ("[%s:%x]"):format(object.type, object.handle) end }
 
+---Runs a service's file to list its methods. Raises if it cannot be loaded.
 ---@param name string
 ---@return snax.Interface
 function snax.interface(name)
@@ -56,6 +59,7 @@ end
 ---@param ... any
 local function post(...) skynet.send(...) end
 
+---Makes the object for a handle, such as one that came in a message. Raises if the handle is bound to another name.
 ---@param handle integer
 ---@param name string the service's file
 ---@return snax.Object
@@ -72,7 +76,7 @@ function snax.bind(handle, name)
 	return object
 end
 
----Starts a service, and yields until its init returns.
+---Starts a service, and yields until its init returns. Raises if that fails.
 ---@param name string
 ---@param ... any for init; they keep their types
 ---@return integer handle
@@ -83,6 +87,7 @@ function snax.rawnewservice(name, ...)
 	return handle
 end
 
+---As rawnewservice, and returns the service's object.
 ---@param name string
 ---@param ... any for init
 ---@return snax.Object
@@ -105,10 +110,12 @@ function snax.globalservice(name, ...) return snax.bind(skynet.uniqueservice(tru
 ---@return snax.Object
 function snax.queryservice(name) return snax.bind(skynet.queryservice("snaxd", name), name) end
 
+---As queryservice, across all harbors.
 ---@param name string
 ---@return snax.Object
 function snax.queryglobal(name) return snax.bind(skynet.queryservice(true, "snaxd", name), name) end
 
+---In a snax service, returns its own object.
 ---@return snax.Object
 function snax.self() return snax.bind(skynet.self(), SERVICE_NAME) end
 
@@ -120,11 +127,12 @@ local function call_system(object, method, ...)
 	return skynet.call(object.handle, "snax", snax.interface(object.type).system[method], ...)
 end
 
----Yields until the service's exit function has returned.
+---Ends a service, and yields until its exit function has returned.
 ---@param object snax.Object
 ---@param ... any for that function
 function snax.kill(object, ...) call_system(object, "exit", ...) end
 
+---Ends this snax service.
 ---@param ... any for this service's exit function
 function snax.exit(...) snax.kill(snax.self(), ...) end
 
@@ -135,10 +143,12 @@ function snax.exit(...) snax.kill(snax.self(), ...) end
 ---@return any ... what that returns
 function snax.hotfix(object, source, ...) return select(2, assert(call_system(object, "hotfix", source, ...))) end
 
+---Asks a service how its methods have been used. Yields.
 ---@param object snax.Object
 ---@return table<string, { count: integer, time: number }> # for each method, its calls and the seconds that they ran
 function snax.profile_info(object) return call_system(object, "profile") end
 
+---Logs what string.format makes of its arguments.
 ---@param format string
 ---@param ... any
 function snax.printf(format, ...) skynet.error(format:format(...)) end

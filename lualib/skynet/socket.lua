@@ -51,18 +51,19 @@ local function once_open(id)
 	return nil, reason
 end
 
----Connects, and yields until that is done.
+---Connects, and yields until that is done. Raises for a port outside 1 to 65535.
 ---@param host string a name, an address, or "host:port"
 ---@param port? integer
 ---@return integer? id
 ---@return string? reason
 function socket.open(host, port) return once_open(socket._connect(host, port)) end
 
----Reads and writes a standard file as a socket. Yields.
+---Reads and writes a standard file as a socket. Yields. Raises for any other.
 ---@param descriptor 0|1|2
 ---@return integer? id
 function socket.bind(descriptor) return once_open(socket._bind(descriptor)) end
 
+---Is socket.bind(0).
 ---@return integer? id
 function socket.stdin() return socket.bind(0) end
 
@@ -79,7 +80,7 @@ function socket.listen(host, port, _backlog)
 	return id, address, bound
 end
 
----Makes this service the owner of a connection or a listener. Yields.
+---Makes this service the owner of a connection or a listener. Yields. Raises if this service has started it already.
 ---@param id integer
 ---@param on_accept? skynet.socket.OnAccept for a listener; runs as a new task for each client
 ---@return integer? id
@@ -106,10 +107,12 @@ function socket.abandon(id)
 	on_input[id], on_close[id], on_backlog[id] = nil, nil, nil
 end
 
+---Sets what is told of a connection's end.
 ---@param id integer
 ---@param callback? fun(id: integer) runs once, when the input ends
 function socket.onclose(id, callback) on_close[id] = callback end
 
+---Sets what is told when a peer reads too slowly. Raises unless this service holds the id.
 ---@param id integer
 ---@param callback? fun(id: integer, kilobytes: integer) runs at 1 MiB of queued writes, at each doubling, and with 0 once they have gone
 function socket.warning(id, callback)
@@ -125,27 +128,28 @@ local function receive_with(id, callback)
 	return id
 end
 
----Opens a UDP socket, on any port unless one is given.
+---Opens a UDP socket, on any port unless one is given. Raises if it cannot.
 ---@param callback? skynet.socket.OnDatagram
 ---@param host? string
 ---@param port? integer
 ---@return integer id
 function socket.udp(callback, host, port) return receive_with(socket._udp(host, port), callback) end
 
+---Opens a UDP socket on that address. Raises if it cannot.
 ---@param host string
 ---@param port integer
 ---@param callback skynet.socket.OnDatagram
 ---@return integer id
 function socket.udp_listen(host, port, callback) return receive_with(socket._udp_listen(host, port), callback) end
 
----Opens a UDP socket whose writes go to that peer.
+---Opens a UDP socket whose writes go to that peer. Raises if it cannot.
 ---@param host string
 ---@param port integer
 ---@param callback? skynet.socket.OnDatagram
 ---@return integer id
 function socket.udp_dial(host, port, callback) return receive_with(socket._udp_dial(host, port), callback) end
 
----Sets where the writes of a UDP socket go.
+---Sets where the writes of a UDP socket go. Raises unless the id is one.
 ---@param id integer
 ---@param host string
 ---@param port integer

@@ -39,8 +39,11 @@ local RETRY_STEP <const>, LONGEST_RETRY <const> = 100, 1000
 local Channel = {}
 Channel.__index = Channel
 
+---@class skynet.socketchannel
+---@field error table the one value that a failed connection raises
 local socketchannel = { error = Link.error }
 
+---Makes a channel, which connects at its first use. Raises without a host.
 ---@param options skynet.ChannelOptions
 ---@return skynet.Channel
 function socketchannel.channel(options)
@@ -222,6 +225,7 @@ function Channel:changehost(host, port)
 	disconnect(self)
 end
 
+---Replaces the addresses to try when the host fails.
 ---@param backup skynet.ChannelAddress[]
 function Channel:changebackup(backup) self.__backup = backup end
 

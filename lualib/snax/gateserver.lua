@@ -27,6 +27,7 @@ local HELD_BATCH <const> = 256
 ---@field command? fun(name: string, source: integer, ...: any): ... answers the requests other than open and close
 ---@field embed? boolean the caller runs skynet.start itself
 
+---@class snax.gateserver
 local gateserver = {}
 
 -- Each admitted client until its close event: true, or false once closeclient was called.
@@ -70,6 +71,8 @@ function gateserver.closeclient(fd)
 	driver.close(fd)
 end
 
+---Starts the service, whose "open" command takes a snax.GateConfig and listens until "close". Raises if the handler lacks message
+---or connect.
 ---@param handler snax.GateHandler
 function gateserver.start(handler)
 	if not handler.message or not handler.connect then error("a gate's handler needs message and connect functions", 2) end

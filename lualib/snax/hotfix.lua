@@ -77,6 +77,7 @@ local function apply(methods, source, ...)
 	if on_patch then return on_patch(...) end
 end
 
+---Applies a patch to a service's methods. One that does not fit changes nothing.
 ---@param methods snax.Method[]
 ---@param source string
 ---@param ... any for the patch's hotfix function

@@ -30,6 +30,7 @@ local function collector(methods, group)
 	end })
 end
 
+---Lists the methods of a snax file. Raises if it cannot be loaded, or defines a method twice.
 ---@param name string
 ---@param globals table gets the file's globals, other than its methods
 ---@param loader? snax.Loader

@@ -83,7 +83,7 @@ local function serve_as_door(config)
 	end)
 end
 
----Starts the service. The first copy listens, and launches the others as its workers.
+---Starts the service. The first copy listens, and launches the others as its workers. Raises if a handler is missing.
 ---@param config snax.LoginConfig
 return function(config)
 	for _, name in ipairs { "auth_handler", "login_handler", "command_handler" } do

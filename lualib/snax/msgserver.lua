@@ -37,6 +37,7 @@ local MAX_REPLY <const> = 0xffff - 1 - SESSION_SIZE
 
 skynet.register_protocol { name = "client", id = skynet.PTYPE_CLIENT }
 
+---@class snax.msgserver
 local msgserver = {}
 
 ---@type table<string, snax.MsgUser?>
@@ -52,6 +53,7 @@ local function hang_up(fd)
 	gateserver.closeclient(fd)
 end
 
+---Makes the name under which a client connects.
 ---@param user string|number
 ---@param subid string|number
 ---@param server string
@@ -61,6 +63,7 @@ function msgserver.username(user, subid, server)
 	return encode(user) .. "@" .. encode(server) .. "#" .. encode(tostring(subid))
 end
 
+---Undoes username. Raises for a text of another form.
 ---@param username string
 ---@return string user
 ---@return string subid
@@ -86,6 +89,7 @@ function msgserver.logout(username)
 	if user and user.fd then hang_up(user.fd) end
 end
 
+---Returns a user's address.
 ---@param username string
 ---@return string? # "ip:port", while the user is connected
 function msgserver.ip(username)
@@ -153,7 +157,7 @@ local function answer(config, user, fd, packet)
 	if clients[request.fd] then driver.send(request.fd, request.reply) end
 end
 
----Starts the service. Its "open" command takes the gate's options and a servername.
+---Starts the service. Its "open" command takes the gate's options and a servername. Raises if a handler is missing.
 ---@param config snax.MsgConfig
 function msgserver.start(config)
 	for _, name in ipairs { "login", "logout", "kick", "request" } do

@@ -9,7 +9,7 @@ local core = {}
 ---@return any ...
 function core.call(node, address, ...) end
 
----Queues a message and returns. Raises only if it is too large or the link is full.
+---Queues a message for a service of another node, and returns. Raises only if it is too large or the link is full.
 ---@param node string
 ---@param address string|integer
 ---@param ... any
@@ -29,7 +29,7 @@ function core.rawcall(node, address, msg, sz) end
 ---@param sz? integer
 function core.rawsend(node, address, msg, sz) end
 
----Yields. Raises if no service of that node has registered the name.
+---Returns the handle that a service has on another node. Yields. Raises if no service of that node has registered the name.
 ---@param node string
 ---@param name string without the @
 ---@return integer
@@ -60,6 +60,7 @@ function core.seeded() end
 ---@param handle? integer defaults to this service
 function core.register(name, handle) end
 
+---Frees a name that register gave.
 ---@param name string
 function core.unregister(name) end
 

@@ -13,12 +13,13 @@
 ---@field bind fun(name: string, address: skynet.Address): boolean
 ---@field bind_global fun(name: string, address: skynet.Address): boolean
 ---@field await_global fun(name: string): integer yields
+---Sends a packed message of any type in the name of source, and returns its session.
 ---@field redirect fun(address: skynet.Address, source: integer, type: integer, session: integer?, msg: any, sz?: integer): integer?
 ---@field offer fun(to: skynet.Address, source: integer, type: integer, session: integer, msg: any, sz?: integer): boolean false if behind
 ---@field await_mailbox fun(address: skynet.Address) yields until the service has handled what waits for it now
 ---@field request fun(on_reply: fun(ok: boolean, ...: any), address: skynet.Address, protocol: string, ...: any): thread?
 ---@field timer fun(ticks: integer|string): integer the session of a response that comes then
----@field callback fun(receive: function) gets every message in place of the dispatcher
+---@field callback fun(receive: function) sets a function that gets every message in place of the dispatcher
 ---@field record fun(address: skynet.Address, on: boolean): boolean
 ---@field root fun(co?: thread): thread? the task that a coroutine runs in
 ---@field wait_idle fun(token?: any) skynet.wait that an orderly stop does not wait for

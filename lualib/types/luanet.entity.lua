@@ -8,19 +8,20 @@
 local entity = {}
 
 ---Calls the entity with a "lua" message, and starts it if need be. Yields. A call that fails may have run, and is not repeated.
+---Raises for an unknown kind or a bad id, and as skynet.call does.
 ---@param kind string
 ---@param id luanet.EntityId
 ---@param ... any
 ---@return any ...
 function entity.call(kind, id, ...) end
 
----Sends the entity a "lua" message, and starts it if need be.
+---Sends the entity a "lua" message, and starts it if need be. Raises for an unknown kind or a bad id.
 ---@param kind string
 ---@param id luanet.EntityId
 ---@param ... any
 function entity.send(kind, id, ...) end
 
----Does not start it. Yields if another node must be asked.
+---Says whether the entity is running, and does not start it. Yields if another node must be asked.
 ---@param kind string
 ---@param id luanet.EntityId
 ---@return boolean
@@ -31,10 +32,11 @@ function entity.running(kind, id) end
 ---@return table
 function entity.load(defaults) end
 
----In an entity, returns once its table, as it is now, is durable. Yields, so other messages are handled meanwhile. Raises otherwise.
+---In an entity, returns once its table, as it is now, is durable. Yields, so other messages are handled meanwhile. Raises if it fails.
 function entity.save() end
 
----In an entity, sets how long it may go without a message before it saves and leaves. The default is five minutes.
+---In an entity, sets how long it may go without a message before it saves and leaves. The default is five minutes. Raises for less
+---than 1 tick.
 ---@param ticks integer|false false for never
 function entity.idle(ticks) end
 

@@ -1,12 +1,6 @@
 ---@meta luanet.base
 
----Each joins its arguments with spaces, tables by content. The log_level setting says which are written.
----@class luanet.Log
----@field debug fun(...: any)
----@field info fun(...: any)
----@field warn fun(...: any)
----@field error fun(...: any)
-
+---What luanet adds to skynet's API.
 ---@class luanet
 local luanet = {}
 
@@ -15,7 +9,7 @@ local luanet = {}
 ---@return userdata
 function luanet.fields(fields) end
 
----skynet.call that raises "call timeout" when the time is up. A late reply is dropped.
+---skynet.call that raises "call timeout" when the time is up. A late reply is dropped. Raises for less than 1 tick.
 ---@param ticks integer hundredths of a second
 ---@param address skynet.Address
 ---@param protocol string|integer
@@ -36,10 +30,11 @@ function luanet.on_stop(hook) end
 ---@param hook fun()
 function luanet.on_drain(hook) end
 
----@return boolean # whether the node has begun to drain or to stop
+---Says whether the node has begun to drain or to stop.
+---@return boolean
 function luanet.stopping() end
 
----Begins an orderly stop of the node, and returns at once.
+---Begins an orderly stop of the node, and returns at once. Raises for a status outside 0 to 255.
 ---@param status? integer the exit status, 0 by default
 function luanet.stop(status) end
 

@@ -2,10 +2,11 @@
 
 ---Packets with a 2-byte big-endian length.
 ---@class skynet.netpack
----@field pop fun(queue: userdata?): fd: integer?, msg: skynet.Message, sz: integer
----@field clear fun(queue: userdata?)
----@field pack fun(data: string|skynet.Message, size: integer?): skynet.Message, integer adds the length
----@field tostring fun(msg: skynet.Message, sz: integer): string
+---@field pop fun(queue: userdata?): fd: integer?, msg: skynet.Message, sz: integer takes the next whole packet, if any
+---@field clear fun(queue: userdata?) drops all packets, whole or not
+---Puts the length before the data. Raises beyond 65,535 bytes.
+---@field pack fun(data: string|skynet.Message, size: integer?): skynet.Message, integer
+---@field tostring fun(msg: skynet.Message, sz: integer): string returns a packet as a string
 local netpack = {}
 
 ---Reads a socket message. After "more", netpack.pop gives the packets.

@@ -11,7 +11,7 @@ function core.new(name, content) end
 ---@param content table
 function core.update(name, content) end
 
----Raises if there is no such data.
+---Returns the data of that name. Raises if there is no such data.
 ---@param name string
 ---@return table # read-only; it follows updates
 function core.query(name) end
@@ -20,12 +20,13 @@ function core.query(name) end
 ---@param name string
 function core.delete(name) end
 
+---Copies the data, or a part of it. Raises if there is no such data.
 ---@param name string
 ---@param ... string|integer a path of keys
 ---@return any # a copy that the service may change
 function core.deepcopy(name, ...) end
 
----Takes the updates that are still in the mailbox now.
+---Applies now the updates that this service would see from its next message on.
 function core.flush() end
 
 ---Prepares the next version for a reload to publish, and raises if it is not valid.

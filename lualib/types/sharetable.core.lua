@@ -7,6 +7,7 @@ local core = {}
 ---@param strict boolean refuse a metatable, instead of dropping it
 function core.publish(name, content, strict) end
 
+---Returns the table of that name, or nil. Writing to it raises.
 ---@param name string
 ---@return table? # the latest version, read-only
 function core.query(name) end

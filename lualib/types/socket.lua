@@ -1,6 +1,7 @@
 ---@meta skynet.socket.base
 
----The part of skynet.socket that is written in Go. One task at a time may read an id, in the service that started it.
+---TCP and UDP sockets that a task can wait on. One task at a time may read an id, in the service that started it:
+---any other read raises.
 ---@class skynet.socket
 local socket = {}
 
@@ -42,16 +43,19 @@ function socket.write(id, data, size) end
 ---@return boolean
 function socket.lwrite(id, data, size) end
 
+---Reads the length before a packet. Raises for another number of bytes.
 ---@param bytes string one to four
 ---@return integer # their big-endian value
 function socket.header(bytes) end
 
+---Sends a datagram. Raises if the address is not a sender's.
 ---@param id integer a UDP socket
 ---@param to string a sender that a UDP callback was given
 ---@param data string|string[]
 ---@return boolean
 function socket.sendto(id, to, data) end
 
+---Takes apart the sender that a UDP callback was given. Raises for any other text.
 ---@param sender string
 ---@return string address
 ---@return integer port
@@ -70,14 +74,16 @@ function socket.limit(id, bytes) end
 ---@param id integer
 function socket.shutdown(id) end
 
----Closes an id that this service has not started.
+---Closes an id that this service has not started. Raises if it has.
 ---@param id integer
 function socket.close_fd(id) end
 
+---Says whether an id is closed, or another service's.
 ---@param id integer?
 ---@return boolean # true unless this service holds the id
 function socket.invalid(id) end
 
+---Says whether the peer has stopped sending.
 ---@param id integer
 ---@return boolean? # whether the input has ended; nil unless this service holds the id
 function socket.disconnected(id) end
@@ -97,6 +103,7 @@ function socket.disconnected(id) end
 ---@field reading? boolean
 ---@field writing? boolean
 
+---Describes the sockets.
 ---@return skynet.SocketInfo[] # every socket of the node
 function socket.netstat() end
 

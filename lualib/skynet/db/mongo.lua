@@ -15,6 +15,7 @@ local collection = require "skynet.db.mongo.collection"
 ---@field tls? true|db.TLS
 ---@field overload? fun(overloaded: boolean) told when requests pile up, and when they are done
 
+---@class skynet.db.mongo
 local mongo = { null = bson.null, minkey = bson.minkey, maxkey = bson.maxkey, type = bson.type }
 
 ---The transaction that each coroutine is in, with the client that it belongs to.
@@ -26,6 +27,7 @@ local transactions = setmetatable({}, { __mode = "k" })
 ---@field database mongo.Database
 ---@field name string
 ---@field full_name string
+---@field getCollection fun(self: mongo.Database, name: string): mongo.Collection returns a collection, even one named like a method
 ---@field [string] mongo.Collection
 local Database = { getCollection = collection.of }
 
@@ -46,7 +48,7 @@ local function submit(self, method, command, value, ...)
 	return client.__link[method](client.__link, handle, self.name, command, value or 1, ...)
 end
 
----Yields.
+---Runs a command. Yields. A refusal is in the reply, and a lost connection raises.
 ---@param command string
 ---@param ... any its value, 1 by default, and then keys and values in order
 ---@return table reply whose ok is 1 on success
@@ -67,8 +69,8 @@ end
 ---@return boolean accepted
 function Database:auth(user, password) return self.connection.__link:login(self.name, user, password) end
 
----Runs body, and commits what its coroutine did through this client, or undoes that if body raises or a write fails.
----Needs a replica set.
+---Runs body, and commits what its coroutine did through this client, or undoes that if body raises or a write fails. Needs a
+---replica set. Raises inside another transaction.
 ---@param body fun()
 ---@return any problem nil if it committed
 function Database:run_transaction(body)
@@ -97,6 +99,7 @@ local client_metatable = {
 	__tostring = function(self) return ("[mongo client : %s:%s]"):format(self.host, self.port) end,
 }
 
+---Returns a database, even one named like a method.
 ---@param name string
 ---@return mongo.Database
 function Client:getDB(name)
@@ -110,10 +113,11 @@ end
 ---@return table
 function Client:runCommand(...) return self:getDB "admin":runCommand(...) end
 
+---Makes the client act as no user. Yields.
 ---@return boolean
 function Client:logout() return self.__link:login() end
 
----Yields until the earlier commands are done.
+---Closes the connection. Yields until the earlier commands are done.
 function Client:disconnect()
 	pcall(self.__link.finish, self.__link)
 	self.__link:close()
@@ -127,7 +131,7 @@ local BULK_FIELDS = {
 	delete = { filter = "filter", multi = "multi", hint = "hint", collation = "collation" },
 }
 
----Writes to several collections in one command. Needs MongoDB 8.
+---Writes to several collections in one command. Needs MongoDB 8. Yields. Raises for an unknown op.
 ---@param operations table[] each has op, collection as "database.name", and the fields of that op
 ---@param comment? any
 ---@param ordered? boolean
@@ -162,7 +166,7 @@ function Client:bulkWrite(operations, comment, ordered, skip_validation, errors_
 	return ok, table.concat(texts, ";") .. ";", reply, failed
 end
 
----Yields, and raises if it cannot connect or log in.
+---Connects. Yields, and raises if it cannot connect or log in.
 ---@param options mongo.Options
 ---@return mongo.Client
 function mongo.client(options)
@@ -170,7 +174,7 @@ function mongo.client(options)
 	return setmetatable({ __link = link, host = first.host or "127.0.0.1", port = first.port or 27017 }, client_metatable)
 end
 
----skynet asks for this before run_transaction, which is always there in luanet.
+---skynet asks for this before run_transaction, which is always there in luanet. Raises for any other extension.
 ---@param extension "transaction"
 function mongo.enable(extension)
 	if extension ~= "transaction" then error(("there is no mongo extension '%s'"):format(extension), 2) end

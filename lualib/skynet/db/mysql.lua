@@ -20,6 +20,8 @@ local OVERLOAD_REQUESTS = 1024
 ---@alias mysql.Result table rows, a status, a list of those marked multiresultset, or an error marked badresult
 ---@alias mysql.Statement { prepare_id: integer, param_count: integer, field_count: integer, params: table[], fields: table[] }
 
+---A client for MySQL and MariaDB. The module also holds a connection's methods, as in db:query(sql).
+---A request yields. An SQL error is returned, and a lost connection raises.
 ---@class mysql.Connection
 ---@field compact boolean?
 ---@field package link mysql.core.Connection
@@ -82,7 +84,7 @@ local function request(self, ...)
 	return self.in_turn(exchange, self, self.link:failures(), ...)
 end
 
----Yields, and raises if it cannot connect or log in.
+---Connects. Yields, and raises if it cannot connect or log in.
 ---@param options mysql.Options
 ---@return mysql.Connection
 function mysql.connect(options)
@@ -94,6 +96,7 @@ function mysql.connect(options)
 	return self
 end
 
+---Runs SQL. Put users' values in with prepare and execute, or with quote_sql_str.
 ---@param sql string one or more statements
 ---@return mysql.Result
 function mysql:query(sql)
@@ -101,6 +104,7 @@ function mysql:query(sql)
 	return request(self, "query", sql)
 end
 
+---Prepares a statement, with a ? for each value.
 ---@param sql string
 ---@return mysql.Statement|mysql.Result # a statement stays good across reconnections
 function mysql:prepare(sql)
@@ -114,6 +118,7 @@ local function id_of(statement)
 	return statement.prepare_id or error("the statement was not prepared: " .. tostring(statement.err), 3)
 end
 
+---Runs a prepared statement. Raises for a wrong number of values, or if prepare had failed.
 ---@param statement mysql.Statement
 ---@param ... string|number|boolean|nil one for each placeholder
 ---@return mysql.Result
@@ -123,23 +128,28 @@ function mysql:execute(statement, ...)
 	return request(self, "execute", id, ...)
 end
 
+---Resets a statement on the server.
 ---@param statement mysql.Statement
 ---@return mysql.Result
 function mysql:stmt_reset(statement) return request(self, "reset", id_of(statement)) end
 
+---Frees a statement.
 ---@param statement mysql.Statement
 function mysql:stmt_close(statement) self.in_turn(self.link.forget, self.link, id_of(statement)) end
 
+---Checks the connection.
 ---@return mysql.Result
 function mysql:ping() return request(self, "ping") end
 
+---Returns the server's version.
 ---@return string
 function mysql:server_ver() return self.version end
 
+---Sets whether rows are lists, instead of keyed by column name.
 ---@param compact boolean
 function mysql:set_compact_arrays(compact) self.compact = compact end
 
----Requests that still wait raise.
+---Closes the connection. Requests that still wait raise.
 function mysql:disconnect() self.link:close() end
 
 local ESCAPES = {
@@ -147,6 +157,7 @@ local ESCAPES = {
 }
 for character, letter in pairs(ESCAPES) do ESCAPES[character] = "\\" .. letter end
 
+---Escapes a value for a query.
 ---@param text string|number
 ---@return string # an SQL string, with its quotes
 function mysql.quote_sql_str(text) return "'" .. string.gsub(text, "[%c\\'\"]", ESCAPES) .. "'" end

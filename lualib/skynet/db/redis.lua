@@ -30,16 +30,19 @@ setmetatable(Connection, { __index = function(_, name)
 	return Connection[name]
 end })
 
+---Says whether a key exists, or any of a list.
 ---@param key string|string[]
 ---@return boolean
 function Connection:exists(key) return checked(self[1]:call("EXISTS", key)) ~= 0 end
 
+---Says whether a set has a member.
 ---@param key string
 ---@param member any
 ---@return boolean
 function Connection:sismember(key, member) return checked(self[1]:call("SISMEMBER", key, member)) ~= 0 end
 
----Sends commands together, with none of another task between them.
+---Sends commands together, with none of another task between them. Raises for an empty list, and without outcomes if the last
+---reply is an error.
 ---@param commands any[][] each is a name and its arguments
 ---@param outcomes? table gets { ok = boolean, out = reply } for each command
 ---@return any # outcomes if given, and else the last reply
@@ -50,7 +53,7 @@ function Connection:pipeline(commands, outcomes)
 	return checked(got[#got].ok, got[#got].out)
 end
 
----Requests that still wait raise.
+---Closes the connection. Requests that still wait raise.
 function Connection:disconnect() self[1]:close() end
 
 ---@class redis.Watch
@@ -58,15 +61,19 @@ function Connection:disconnect() self[1]:close() end
 local Watch = {}
 Watch.__index = Watch
 
+---Subscribes to channels.
 ---@param ... string channels
 function Watch:subscribe(...) self[1]:subscribe(...) end
 
+---Subscribes to the channels that match patterns.
 ---@param ... string patterns
 function Watch:psubscribe(...) self[1]:psubscribe(...) end
 
+---Undoes subscribe.
 ---@param ... string
 function Watch:unsubscribe(...) self[1]:unsubscribe(...) end
 
+---Undoes psubscribe.
 ---@param ... string
 function Watch:punsubscribe(...) self[1]:punsubscribe(...) end
 
@@ -77,11 +84,13 @@ function Watch:punsubscribe(...) self[1]:punsubscribe(...) end
 ---@return string? pattern
 function Watch:message() return self[1]:message() end
 
+---Closes the connection.
 function Watch:disconnect() self[1]:close() end
 
+---@class skynet.db.redis
 local redis = {}
 
----Yields, and raises if it cannot connect or log in.
+---Connects. Yields, and raises if it cannot connect or log in.
 ---@param options redis.Options
 ---@return redis.Connection
 function redis.connect(options) return setmetatable({ core.connect(options) }, connection_metatable) end

@@ -27,10 +27,12 @@ Link.error = setmetatable({}, { __tostring = function() return "[Error: socket]"
 local Socket = {}
 Socket.__index = Socket
 
+---Yields until size bytes have come, or any if there is no size.
 ---@param size? integer
 ---@return string
 function Socket:read(size) return socket.read(self[1], size) or error(Link.error) end
 
+---Yields until a whole line has come, and returns it without the separator.
 ---@param separator? string
 ---@return string
 function Socket:readline(separator) return socket.readline(self[1], separator) or error(Link.error) end

@@ -4,11 +4,34 @@ local cursor = require "skynet.db.mongo.cursor"
 
 local M = { flatten = cursor.flatten }
 
+---@alias mongo.Change { query: table, update: table, upsert: boolean?, multi: boolean? }
+
+---A safe_ write yields, and returns whether it succeeded, why not, and the reply. The other writes only queue theirs,
+---and a failure goes to the log. A lost connection raises.
 ---@class mongo.Collection
 ---@field connection mongo.Client
 ---@field database mongo.Database
 ---@field name string
 ---@field full_name string
+---@field getCollection fun(self: mongo.Collection, name: string): mongo.Collection returns the collection "this one.name"
+---@field insert fun(self: mongo.Collection, document: table) adds a document, and gives the table an _id if it has none
+---@field batch_insert fun(self: mongo.Collection, documents: table[]) adds several. The list then holds them encoded
+---@field insert_many fun(self: mongo.Collection, documents: table[]) is batch_insert
+---@field update fun(self: mongo.Collection, query: table, update: table, upsert?: boolean, multi?: boolean) changes what matches
+---@field batch_update fun(self: mongo.Collection, changes: mongo.Change[]) makes several updates
+---@field delete fun(self: mongo.Collection, query: table, single?: boolean) removes all that match, or one
+---@field batch_delete fun(self: mongo.Collection, queries: table[], single?: boolean) makes several deletes
+---@field safe_batch_insert fun(self: mongo.Collection, documents: table[]): boolean, string?, table is batch_insert with a result
+---@field safe_insert_many fun(self: mongo.Collection, documents: table[]): boolean, string?, table is safe_batch_insert
+---Is update with a result.
+---@field safe_update fun(self: mongo.Collection, query: table, update: table, upsert?: boolean, multi?: boolean): boolean, string?, table
+---@field safe_batch_update fun(self: mongo.Collection, changes: mongo.Change[]): boolean, string?, table is batch_update with a result
+---@field safe_delete fun(self: mongo.Collection, query: table, single?: boolean): boolean, string?, table is delete with a result
+---Is batch_delete with a result.
+---@field safe_batch_delete fun(self: mongo.Collection, queries: table[], single?: boolean): boolean, string?, table
+---@field raw_safe_insert fun(self: mongo.Collection, document: any): boolean, string?, table inserts a document as it is
+---@field raw_safe_update fun(self: mongo.Collection, statement: table): boolean, string?, table runs one statement of the update command
+---@field raw_safe_delete fun(self: mongo.Collection, statement: table): boolean, string?, table runs one statement of the delete command
 ---@field [string] function|mongo.Collection
 local Collection = { find = cursor.find, aggregate = cursor.aggregate }
 
@@ -40,7 +63,7 @@ function M.verdict(reply)
 end
 
 ---@param document table
----@return userdata
+---@return bson.Document
 local function with_id(document)
 	if document._id == nil then document._id = bson.objectid() end
 	return bson.encode(document)
@@ -56,7 +79,7 @@ local function map(list, convert, into)
 	return into
 end
 
----@param change { query: table, update: table, upsert: boolean?, multi: boolean? }
+---@param change mongo.Change
 ---@return table
 local function update_statement(change) return { q = change.query, u = change.update, upsert = change.upsert, multi = change.multi } end
 
@@ -92,13 +115,14 @@ for command, list_name in pairs(LIST_NAMES) do
 	end
 end
 
----Unlike insert, it leaves the _id to the server.
+---Adds a document. Unlike insert, it leaves the _id to the server.
 ---@param document table
 ---@return boolean ok
 ---@return string? problem
 ---@return table reply
 function Collection:safe_insert(document) return self:raw_safe_insert(bson.encode(document)) end
 
+---Returns the first document that matches, if any. Yields. Raises if the server refuses.
 ---@param query? table
 ---@param projection? table
 ---@return table?
@@ -107,6 +131,7 @@ function Collection:findOne(query, projection)
 	return found:hasNext() and found:next() or nil
 end
 
+---Changes or removes one document, which is the reply's value. Yields. Raises without a query, or with neither update nor remove.
 ---@param fields table query, and update or remove; also sort, new, fields and upsert
 ---@return table reply
 function Collection:findAndModify(fields)
@@ -129,10 +154,12 @@ local function index_model(given)
 	return model
 end
 
+---Makes several indexes. Yields.
 ---@param ... table index descriptions, as for createIndex
 ---@return table reply
 function Collection:createIndexes(...) return self.database:runCommand("createIndexes", self.name, "indexes", map({ ... }, index_model)) end
 
+---Makes an index. Yields. Raises if it lists no key.
 ---@param index table as { "a", { b = -1 }, unique = true }, or one key if options follow
 ---@param options? table
 ---@return table reply
@@ -146,10 +173,12 @@ end
 
 Collection.ensureIndex = Collection.createIndex
 
+---Removes an index. Yields.
 ---@param name string or "*" for all
 ---@return table reply
 function Collection:dropIndex(name) return self.database:runCommand("dropIndexes", self.name, "index", name) end
 
+---Removes the collection. Yields.
 ---@return table reply
 function Collection:drop() return self.database:runCommand("drop", self.name) end
 

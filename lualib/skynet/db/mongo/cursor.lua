@@ -19,7 +19,11 @@ end
 ---@field package id integer? nil before the first batch, and 0 after the last
 ---@field package batch table[]
 ---@field package position integer
----@field limit fun(self: mongo.Cursor, count: integer): mongo.Cursor as are skip, hint, maxTimeMS and batchSize
+---@field limit fun(self: mongo.Cursor, count: integer): mongo.Cursor sets the most documents to return
+---@field skip fun(self: mongo.Cursor, count: integer): mongo.Cursor leaves out the first documents
+---@field hint fun(self: mongo.Cursor, index: string|table): mongo.Cursor names the index to use
+---@field maxTimeMS fun(self: mongo.Cursor, milliseconds: integer): mongo.Cursor limits the server's time
+---@field batchSize fun(self: mongo.Cursor, count: integer): mongo.Cursor sets how many documents come at a time
 local Cursor = {}
 Cursor.__index = Cursor
 
@@ -30,6 +34,7 @@ for _, setting in ipairs { "skip", "limit", "hint", "maxTimeMS", "batchSize" } d
 	end
 end
 
+---Sets the order, as in { score = -1 }.
 ---@param order table
 ---@param ... table with more, each has one key, and their order counts
 ---@return mongo.Cursor
@@ -79,7 +84,7 @@ local function fetch(self, id)
 	return ask(self, "find", name, M.flatten(self.settings))
 end
 
----Yields when it needs the next batch. Raises if the server refuses.
+---Says whether a document is left. Yields when it needs the next batch. Raises if the server refuses.
 ---@return boolean
 function Cursor:hasNext()
 	while not self.batch[self.position] and self.id ~= 0 do
@@ -89,6 +94,7 @@ function Cursor:hasNext()
 	return self.batch[self.position] ~= nil
 end
 
+---Returns the next document. Raises unless hasNext came first.
 ---@return table
 function Cursor:next()
 	local document = self.batch[self.position]
@@ -97,6 +103,7 @@ function Cursor:next()
 	return document
 end
 
+---Counts the documents that match. Yields. Raises if the server refuses.
 ---@param within_skip_and_limit? boolean
 ---@return integer
 function Cursor:count(within_skip_and_limit)
@@ -117,6 +124,7 @@ function Cursor:close()
 	self.id = 0
 end
 
+---Returns a cursor over the documents that match. The server is not asked before hasNext or count.
 ---@param collection mongo.Collection
 ---@param query? table
 ---@param projection? table
@@ -126,6 +134,7 @@ function M.find(collection, query, projection)
 	return setmetatable({ collection = collection, settings = settings, batch = {}, position = 1 }, Cursor)
 end
 
+---Returns a cursor over the results of a pipeline.
 ---@param collection mongo.Collection
 ---@param pipeline table[]
 ---@param options? table more fields of the aggregate command

@@ -59,6 +59,7 @@ local function make_room(self)
 	end
 end
 
+---Returns the connection to a node. Yields, and raises if it cannot connect.
 ---@param node redis.Node
 ---@return redis.Connection # which only one task opens, and max_connections never closes
 function Cluster:get_connection(node)
@@ -143,10 +144,11 @@ local function ask_any(self, ...)
 	return reply, answerer
 end
 
+---Returns the connection to any node that answers. Yields, and raises if none does.
 ---@return redis.Connection
 function Cluster:get_random_connection() return self:get_connection((select(2, ask_any(self, "ping")))) end
 
----Asks which node has which slots.
+---Asks which node has which slots. Yields, and raises if none answers.
 function Cluster:initialize_slots_cache()
 	self.stale = false
 	local ranges, asked = ask_any(self, "cluster", "slots")
@@ -160,8 +162,10 @@ function Cluster:initialize_slots_cache()
 	end
 end
 
+---Forgets which node has which slots.
 function Cluster:flush_slots_cache() self.slots = {} end
 
+---Returns the slot of a key, by its {tag} if it has one.
 ---@param key string|number
 ---@return integer
 function Cluster:keyslot(key) -- luacheck: no self
@@ -188,6 +192,7 @@ local function pick_replica(master, unreachable)
 	return left[1] and left[math.random(#left)]
 end
 
+---Returns the connection to a slot's master. Yields, and raises if it has none.
 ---@param slot integer
 ---@return redis.Connection
 function Cluster:get_connection_by_slot(slot) return self:get_connection(owner_of(self, slot)) end
@@ -204,7 +209,7 @@ local function change_subscriptions(self, command, ...)
 	for _, name in ipairs { ... } do subscriptions[SUBSCRIPTION[command]](subscriptions, command, name) end
 end
 
----Ends the subscriptions too. A later command connects again.
+---Closes every connection. Ends the subscriptions too. A later command connects again.
 function Cluster:close_all_connection()
 	if self.subscriptions then self.subscriptions:close() end
 	for _, connection in pairs(self.connections) do connection:disconnect() end
@@ -226,7 +231,8 @@ local function slot_for(self, command, ...)
 	return slot
 end
 
----Follows redirections, and moves on from a node that cannot be reached. A command that was sent is never sent again.
+---Runs a command. Yields. It follows redirections, and moves on from a node that cannot be reached, but never sends a command
+---again. Raises an error reply, for a command with no key, and after 16 redirections.
 ---@param command string
 ---@param ... any
 ---@return any
@@ -259,9 +265,11 @@ function Cluster:call(command, ...)
 	error(("Too many Cluster redirections for %s (last error: %s)"):format(command, problem), 2)
 end
 
+---A Redis Cluster client. Any method is the command of that name, sent to the node that has its first key.
+---@class skynet.db.redis.cluster
 local cluster = {}
 
----Yields. If no node answers yet, the first command asks again.
+---Makes a client. Yields. If no node answers yet, the first command asks again.
 ---@param startup_nodes redis.Node|redis.Node[]
 ---@param options? table redis.Options without host and port, and the max_connections and read_slave of docs/databases.md
 ---@param onmessage? fun(data: string, channel: string, pattern: string?) gets what is published to the subscriptions

@@ -8,6 +8,7 @@ for byte = 0, 255 do
 	steps[byte] = crc
 end
 
+---Returns the checksum of a text.
 ---@param text string|number
 ---@return integer
 return function(text)

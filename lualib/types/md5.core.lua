@@ -1,0 +1,3 @@
+---@meta md5.core
+
+return require "md5"
