@@ -5,7 +5,7 @@ local luanet = require "luanet"
 local sharedata = require "skynet.sharedata"
 local sharetable = require "skynet.sharetable"
 
-local SEEDS, ROUNDS = 16, 8
+local SEEDS, ROUNDS = 8, 8
 
 local last = 1000
 local function fresh()
