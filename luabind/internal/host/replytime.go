@@ -10,7 +10,7 @@ import (
 // reads it freely only so often in a second. After that it times the replies that are known to be slow,
 // and one in a stride of the others, which stands for them all.
 const (
-	freeReadings = 250
+	freeReadings = 64
 	stride       = 61 // a prime, so as not to fall in step with a pattern of requests
 	slowReply    = 10 * time.Millisecond
 )
