@@ -86,6 +86,7 @@ type Config struct {
 	Stdout, Stderr io.Writer `toml:"-"`
 
 	// fromSkynet selects skynet's defaults.
+	prelude    []string // the code of -e
 	fromSkynet bool
 	editor     *debugger.Session
 	// onlyKeys, unless nil, are the settings that will be used. The others may name variables that are not set.

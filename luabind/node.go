@@ -107,7 +107,7 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 	}
 	options := host.Options{
 		Core: core.Options{Workers: c.Thread, Harbor: uint8(c.Harbor), MailboxLimit: c.MailboxLimit},
-		Env:  c.environment(roots...), Script: c.Script, Args: c.Args,
+		Env:  c.environment(roots...), Script: c.Script, Args: c.Args, Prelude: c.prelude,
 		Lualib: lualib.Files, Services: service.Files, Modules: nativeModules(),
 		Log: log, LogLevel: c.LogLevel, Stdin: c.Stdin, Stdout: stdout, Stderr: stderr,
 		CallTimeout: time.Duration(c.CallTimeout), HandlerLimit: time.Duration(c.HandlerLimit),
@@ -115,9 +115,6 @@ func (c *Config) hostOptions(roots ...string) host.Options {
 	}
 	for name, module := range c.Modules {
 		options.Modules[name] = module.opener(name)
-	}
-	for name, loader := range c.GopherModules {
-		options.Modules[name] = gopher.Opener(name, loader)
 	}
 	return options
 }
@@ -128,6 +125,7 @@ func (c *Config) newHost(options host.Options) (*host.Node, error) {
 	if err == nil {
 		socket.Attach(node, int(c.WriteLimit), c.ReusePort)
 		reload.Attach(node)
+		gopher.Attach(node, c.GopherModules)
 		if c.editor != nil {
 			c.editor.Follow(node)
 		}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +32,7 @@ var (
 	flags     = flag.String("flags", "", "more flags for luanet")
 
 	// portable workloads run on both hosts, and are the default.
-	portable   = strings.Fields("call pairs send ring wake spawn tasks fairness logic tables echo gated remote")
+	portable   = strings.Fields("game kernels logic world call pairs send ring wake spawn tasks fairness tables echo gated remote")
 	figureLine = regexp.MustCompile(`(?m)^figure (\S+) (\S+)$`)
 )
 
@@ -120,8 +121,12 @@ func compare(workloads []string, scratch string) error {
 // report gives a lead above 1 where luanet is better.
 func report(ours, theirs figures) {
 	fmt.Printf("%-34s %12s %12s %6s\n", "figure", "luanet", "skynet", "lead")
+	kernels, product := 0, 1.0
 	for _, name := range slices.Sorted(maps.Keys(ours)) {
 		own, other := ours.median(name), theirs.median(name)
+		if strings.HasPrefix(name, "lua_") && other > 0 {
+			kernels, product = kernels+1, product*own/other
+		}
 		switch {
 		case own == 0 || other == 0:
 			fmt.Printf("%-34s %12.1f\n", name, own)
@@ -130,6 +135,9 @@ func report(ours, theirs figures) {
 		default:
 			fmt.Printf("%-34s %12.1f %12.1f %6.2f\n", name, own, other, other/own)
 		}
+	}
+	if kernels > 0 {
+		fmt.Printf("%-60s %6.2f\n", "lua_geometric_mean", math.Pow(product, 1/float64(kernels)))
 	}
 }
 

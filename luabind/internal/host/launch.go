@@ -119,6 +119,13 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 		vm.SetInt(list, 0, lua.LString(s.node.options.Script))
 		vm.SetInt(list, -1, lua.LString(os.Args[0]))
 		vm.SetString(s.rt.Globals, "arg", list)
+		for _, source := range s.node.options.Prelude {
+			proto, err := stdlib.CompileChunk(source, "=(command line)")
+			if err != nil {
+				vm.Throw(lua.LString(err.Error()))
+			}
+			vm.Apply(L, proto.Instantiate(s.rt.Globals))
+		}
 	}
 	return s.runMain(L, args, afterChunk)
 })

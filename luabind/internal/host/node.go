@@ -40,6 +40,8 @@ type Options struct {
 	// Script, unless empty, is the file of the start service, and Args are its arguments.
 	Script string
 	Args   []string
+	// Prelude is Lua source that runs before the Script, piece by piece.
+	Prelude []string
 	// Lualib and Services hold the built-in Lua files, and Modules open the ones written in Go.
 	Lualib, Services fs.FS
 	Modules          map[string]lua.LGFunction

@@ -37,6 +37,8 @@ type Cache struct {
 	// Lualib and Services hold the built-in Lua files, and Modules open the ones written in Go.
 	Lualib, Services fs.FS
 	Modules          map[string]lua.LGFunction
+	// Overrides are the Modules that take the place of a built-in Lua file of their name.
+	Overrides map[string]bool
 	// ServicePath and ModulePath are the luaservice and lua_path settings.
 	ServicePath, ModulePath string
 	// Log is told of the project's files that are passed over.

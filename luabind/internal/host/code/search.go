@@ -117,7 +117,7 @@ func (c *Cache) builtIn(query search) string {
 	if query.folder == serviceFolder && (query.name == "cmaster" || query.name == "cslave") {
 		query.name = "cdummy"
 	}
-	if _, err := fs.Stat(c.embedded(query.folder), query.fileName()+".lua"); err == nil {
+	if _, err := fs.Stat(c.embedded(query.folder), query.fileName()+".lua"); err == nil && (query.folder != lualibFolder || !c.Overrides[query.name]) {
 		return builtInPrefix + query.folder + "/" + query.fileName() + ".lua"
 	}
 	if query.folder == lualibFolder && (c.Modules[query.name] != nil || ShortNames[query.name] != "") {

@@ -102,7 +102,7 @@ func (w *walk) countCode(proto *vm.Proto) {
 
 func tableBytes(s vm.Storage) int64 {
 	if s.IsRecord && s.Hashed == nil {
-		return int64(emptyTableBytes + mapBytes + slotBytes*(1+cap(s.Items)+2*(len(s.Named)+len(s.Named)%2)))
+		return int64(emptyTableBytes + mapBytes + slotBytes*(1+cap(s.Items)+2*len(s.Named)))
 	}
 	maps := hashBytes(len(s.Named), 2*slotBytes) + hashBytes(len(s.Hashed), 2*slotBytes) + hashBytes(s.Indexed, slotBytes+8)
 	return int64(emptyTableBytes + slotBytes*(cap(s.Items)+cap(s.Keys)) + maps)

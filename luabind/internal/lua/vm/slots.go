@@ -121,13 +121,21 @@ func newRecord[More any]() *record[struct{}] {
 func (t *table) cloneRow() (*table, []slot) {
 	source := headerOf(t.strdict)
 	var r *record[struct{}]
-	switch (source.used + 1) / 2 {
+	switch source.used {
 	case 1:
-		r = newRecord[[1]slot]()
+		r = newRecord[[0]slot]()
 	case 2:
-		r = newRecord[[3]slot]()
+		r = newRecord[[1]slot]()
 	case 3:
+		r = newRecord[[2]slot]()
+	case 4:
+		r = newRecord[[3]slot]()
+	case 5:
+		r = newRecord[[4]slot]()
+	case 6:
 		r = newRecord[[5]slot]()
+	case 7:
+		r = newRecord[[6]slot]()
 	default:
 		r = newRecord[[7]slot]()
 	}

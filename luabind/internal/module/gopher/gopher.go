@@ -11,11 +11,19 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/lua/vm"
 )
 
-// Opener turns a gopher-lua loader into what opens a module of a service.
-func Opener(name string, loader lua.LGFunction) lua.LGFunction {
+// Attach lets a node's services require those loaders by name.
+func Attach(node *host.Node, loaders map[string]lua.LGFunction) {
+	node.Code.Overrides = map[string]bool{}
+	for name, loader := range loaders {
+		node.Code.Modules[name], node.Code.Overrides[name] = opener(name, loader), true
+	}
+}
+
+func opener(name string, loader lua.LGFunction) lua.LGFunction {
 	return func(L *lua.LState) int {
 		b := bridgeOf(L)
 		L.SetTop(0)
@@ -23,7 +31,7 @@ func Opener(name string, loader lua.LGFunction) lua.LGFunction {
 		count := b.call(L, b.stock.NewFunction(loader))
 		b.exportGlobals()
 		// The module may hold on to its own table, and to what that leads to.
-		b.begin(nil)
+		b.begin(nil, nil)
 		for _, result := range vm.Args(L) {
 			b.theirs(result)
 		}

@@ -1,6 +1,7 @@
 package gopher
 
 import (
+	"hash/maphash"
 	"maps"
 	"math"
 	"slices"
@@ -16,7 +17,7 @@ import (
 // so they are taken to be the latest few, and any that has outlived a collection.
 
 const (
-	latestTwins = 32
+	latestTwins = 16
 	// fewEntries bounds what is brought in step around a callback, beyond its own
 	// arguments, or a function that calls back for each item would take quadratic time.
 	fewEntries = 512
@@ -30,6 +31,7 @@ type twin struct {
 	// agreed is what both held when they were last in step, as our values.
 	agreed    map[lua.LValue]lua.LValue
 	metatable lua.LValue
+	print     uint64 // the fingerprint then
 	// crossing is the last that it was part of, and collections how many it has outlived.
 	crossing, collections int
 }
@@ -91,27 +93,46 @@ func (b *bridge) include(t *twin) *lua.LTable {
 
 func (b *bridge) held() []*twin { return slices.AppendSeq(slices.Clone(b.latest), maps.Keys(b.kept)) }
 
-func (b *bridge) beginCrossing(given ...*twin) {
-	b.begin(slices.Concat(given, b.held()))
-}
+func (b *bridge) beginCrossing(given ...*twin) { b.begin(given, b.held()) }
 
 func (b *bridge) beginCallBack(given ...*twin) {
 	entries := 0
-	b.begin(append(given[:len(given):len(given)], slices.DeleteFunc(b.held(), func(t *twin) bool {
+	b.begin(given, slices.DeleteFunc(b.held(), func(t *twin) bool {
 		entries += len(t.agreed) + 1
 		return entries > fewEntries
-	})...))
+	}))
 }
 
-func (b *bridge) begin(twins []*twin) {
+// begin starts a crossing, with those of the twins that have changed.
+func (b *bridge) begin(given, held []*twin) {
 	b.crossing++
 	b.window, b.alive, b.pending = nil, nil, 0
 	if b.canary.Value() == nil {
 		b.afterCollection()
 	}
-	for _, t := range twins {
-		b.include(t)
+	for _, t := range append(held, given...) {
+		if theirs := t.theirs.Value(); theirs != nil && b.fingerprint(t.ours, theirs) != t.print {
+			b.include(t)
+		}
 	}
+}
+
+var printSeed = maphash.MakeSeed()
+
+// fingerprint is far quicker than bringing a twin in step, and holds on to nothing.
+func (b *bridge) fingerprint(ours, theirs *lua.LTable) (sum uint64) {
+	side := 0
+	add := func(key, value lua.LValue) {
+		sum += maphash.Comparable(printSeed, struct {
+			side       int
+			key, value lua.LValue
+		}{side, key, value})
+	}
+	add(ours.Metatable, theirs.Metatable)
+	vm.ForEach(vm.Shown(b.L, ours), add)
+	side++
+	theirs.ForEach(add)
+	return sum
 }
 
 // afterCollection forgets the garbage. A twin counts as kept once it has outlived a whole collection.
@@ -138,6 +159,7 @@ func (b *bridge) settle() []*twin {
 		t, theirs := b.window[b.pending], b.alive[b.pending]
 		b.takeTheirChanges(t, theirs)
 		b.giveOurChanges(t, theirs)
+		t.print = b.fingerprint(t.ours, theirs)
 	}
 	b.alive, b.pending = nil, 0
 	window := b.window
@@ -155,13 +177,16 @@ func (b *bridge) agrees(ours, theirs lua.LValue) bool {
 }
 
 func (b *bridge) takeTheirChanges(t *twin, theirs *lua.LTable) {
-	rounded := map[lua.LValue]bool{}
+	var rounded map[lua.LValue]bool
 	for key := range t.agreed {
 		theirKey := b.theirs(key)
 		if theirs.RawGet(theirKey) == lua.LNil {
 			delete(t.agreed, key)
 			vm.Set(t.ours, key, lua.LNil)
 		} else if vm.IsNumber(key) && key != b.ours(theirKey) {
+			if rounded == nil {
+				rounded = map[lua.LValue]bool{}
+			}
 			rounded[theirKey] = true
 		}
 	}

@@ -112,6 +112,7 @@ func (c container) assign(L *lua.LState, name string, value lua.LValue) {
 		scope, writeBack := c.variables()
 		if variable := scope.Find(name); variable != nil && !variable.Const {
 			variable.Cell.SetValue(value)
+			vm.RuntimeOf(L).Wrote(value)
 			writeBack()
 			return
 		}
