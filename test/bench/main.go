@@ -84,7 +84,7 @@ func skynetCommand(workload, scratch string) (*exec.Cmd, error) {
 // freshStore returns a settings file that gives a run an empty entity store, in place of the last run's.
 func freshStore(scratch string) (string, error) {
 	own := filepath.Join(scratch, "run")
-	settings, text := filepath.Join(own, "luanet.toml"), fmt.Sprintf("entity.store = %q\nenv.store = %[1]q\n", filepath.Join(own, "entities.db"))
+	settings, text := filepath.Join(own, "luanet.toml"), fmt.Sprintf("stop_timeout = 300\nentity.store = %q\nenv.store = %[1]q\n", filepath.Join(own, "entities.db"))
 	return settings, cmp.Or(os.RemoveAll(own), os.Mkdir(own, 0o755), os.WriteFile(settings, []byte(text), 0o644))
 }
 
