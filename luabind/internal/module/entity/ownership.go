@@ -52,7 +52,8 @@ func (r *route) setOwner(owner claim) {
 		r.owned = true
 	case r.owned:
 		if count := len(r.shard.entities); count > 0 {
-			r.shard.kind.complain("node %q has taken shard %s while this node was out of touch; its %d entities here end without a save", owner.node(), r.key, count)
+			r.shard.kind.complain("node %q has taken shard %s while this node was out of touch; its %d entities here end without a save", owner.node(),
+				strings.TrimPrefix(r.key, shardsFolder), count)
 		}
 		r.release()
 		r.shard.abandon(fmt.Sprintf("was taken over by node %q while this node was out of touch", owner.node()))
