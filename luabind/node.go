@@ -21,6 +21,7 @@ import (
 	"luanet/core"
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/host/logging"
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/module/gopher"
 	"luanet/luabind/internal/module/socket"
 	"luanet/luabind/internal/tool/admin"
@@ -50,6 +51,9 @@ func Start(config Config) (*Node, error) {
 		if _, set := config.Env[key]; set {
 			inner.Log(0, slog.LevelInfo, fmt.Sprintf("the setting %s is ignored: %s", key, ignoredKeys[key]))
 		}
+	}
+	for _, path := range packed.Overridden() {
+		inner.Log(0, slog.LevelWarn, path+" in the working folder is used in place of the packed file, and differs from it")
 	}
 	node := &Node{host: inner, caller: &caller{node: inner}}
 	if err := node.boot(&config); err != nil {
@@ -126,6 +130,9 @@ func (c *Config) newHost(options host.Options) (*host.Node, error) {
 		socket.Attach(node, int(c.WriteLimit), c.ReusePort)
 		reload.Attach(node)
 		gopher.Attach(node, c.GopherModules)
+		if packed.Mounted() {
+			node.On.Open.Add(func(s *host.Service) { packed.Reveal(s.Runtime()) })
+		}
 		if c.editor != nil {
 			c.editor.Follow(node)
 		}

@@ -11,6 +11,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -133,7 +134,7 @@ var (
 // IsSkynetConfig tells skynet's config file from a script. A script ends in .lua or
 // opens with #!, but many a config is named config.lua, so those are told by what they set.
 func IsSkynetConfig(path string) (bool, error) {
-	if info, err := os.Stat(path); err != nil {
+	if info, err := packed.Stat(path); err != nil {
 		return false, err
 	} else if info.IsDir() {
 		return false, fmt.Errorf("%s is a folder: name a script or a config file in it", path)

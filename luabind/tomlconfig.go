@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -13,16 +12,18 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/agnivade/levenshtein"
+
+	"luanet/luabind/internal/host/packed"
 )
 
 // maxConfigBytes is far above any real settings file.
 const maxConfigBytes = 1 << 20
 
 func readConfigFile(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxConfigBytes {
+	if info, err := packed.Stat(path); err == nil && info.Size() > maxConfigBytes {
 		return "", fmt.Errorf("%s: a settings file may have at most %d MiB", path, maxConfigBytes>>20)
 	}
-	data, err := os.ReadFile(path)
+	data, err := packed.ReadFile(path)
 	return string(data), err
 }
 

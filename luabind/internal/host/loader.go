@@ -2,13 +2,13 @@ package host
 
 import (
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host/code"
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -23,7 +23,7 @@ func (n *Node) ownLoader() string {
 	if path == "" || code.IsStockLoader(path) {
 		return ""
 	}
-	if _, err := os.Stat(path); err != nil {
+	if _, err := packed.Stat(path); err != nil {
 		n.Code.LogOnce(slog.LevelWarn, path, func() string { return "the setting lualoader is ignored: " + err.Error() })
 		return ""
 	}
@@ -55,7 +55,7 @@ func (s *Service) runLoader(L *lua.LState, loader string, main mainFile, args []
 		vm.Throw(err.Value)
 	} else if err != nil {
 		// A loader that reads files by itself cannot find a built-in one.
-		if _, err := os.Stat(preload); err != nil {
+		if _, err := packed.Stat(preload); err != nil {
 			preload = ""
 		}
 		vm.Call(L, s.pushMain(L, main, preload, args), 0)

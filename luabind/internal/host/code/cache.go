@@ -11,6 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"luanet/luabind/internal/host/listener"
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -114,7 +115,7 @@ func (c *Cache) compileOwn(file *File) error {
 func (c *Cache) source(path string) (string, error) {
 	embedded, builtIn := strings.CutPrefix(path, builtInPrefix)
 	if !builtIn {
-		return stdlib.ReadChunk(path)
+		return packed.ReadChunk(path)
 	}
 	folder, name, _ := strings.Cut(embedded, "/")
 	data, err := fs.ReadFile(c.embedded(folder), name)

@@ -3,8 +3,9 @@ package code
 import (
 	"fmt"
 	"log/slog"
-	"os"
 	"strings"
+
+	"luanet/luabind/internal/host/packed"
 )
 
 // Most of skynet's Lua files run here as they are, so a project's patched copy of one does too.
@@ -75,7 +76,7 @@ func copyAt(query search, path string) *skynetFile {
 	for i := range skynetFiles {
 		if known := &skynetFiles[i]; known.folder == query.folder && known.name == query.name {
 			// A file that cannot be read is reported when it is loaded.
-			if source, _ := os.ReadFile(path); strings.Contains(string(source), known.mark) {
+			if source, _ := packed.ReadFile(path); strings.Contains(string(source), known.mark) {
 				return known
 			}
 		}

@@ -3,8 +3,9 @@ package code
 import (
 	"io/fs"
 	"log/slog"
-	"os"
 	"strings"
+
+	"luanet/luabind/internal/host/packed"
 )
 
 // A project's own file wins over a built-in one, and that over a copy in skynet's tree (tree.go).
@@ -102,7 +103,7 @@ func (query search) fileName() string {
 func (query search) candidates() (existing []Finding, tried []string) {
 	for template := range strings.SplitSeq(query.templates, ";") {
 		path := strings.ReplaceAll(template, "?", query.fileName())
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		if info, err := packed.Stat(path); err == nil && !info.IsDir() {
 			existing = append(existing, Finding{path, template})
 		} else if template != "" {
 			tried = append(tried, "no file '"+path+"'")

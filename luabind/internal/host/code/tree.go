@@ -3,13 +3,14 @@ package code
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"luanet/luabind/internal/host/packed"
 )
 
 func exists(path ...string) bool {
-	_, err := os.Stat(filepath.Join(path...))
+	_, err := packed.Stat(filepath.Join(path...))
 	return err == nil
 }
 

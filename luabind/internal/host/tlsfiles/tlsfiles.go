@@ -2,15 +2,22 @@
 package tlsfiles
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"os"
+
+	"luanet/luabind/internal/host/packed"
 )
 
 // SetCertificate makes config present the chain in certFile.
 func SetCertificate(config *tls.Config, certFile, keyFile string) error {
-	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	chain, chainErr := packed.ReadFile(certFile)
+	key, keyErr := packed.ReadFile(keyFile)
+	if err := cmp.Or(chainErr, keyErr); err != nil {
+		return err
+	}
+	pair, err := tls.X509KeyPair(chain, key)
 	if err == nil {
 		config.Certificates = []tls.Certificate{pair}
 	}
@@ -19,7 +26,7 @@ func SetCertificate(config *tls.Config, certFile, keyFile string) error {
 
 // Trust makes config trust the certificates in a file, beside those that it was given before.
 func Trust(config *tls.Config, path string) error {
-	text, err := os.ReadFile(path)
+	text, err := packed.ReadFile(path)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,13 @@
 package lfs
 
 import (
+	"archive/zip"
 	"io/fs"
 	"os"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -30,7 +32,10 @@ func describe(info fs.FileInfo) *lua.LTable {
 	if !known {
 		mode = "other"
 	}
-	d := detailsOf(info)
+	d := details{links: 1}
+	if _, isPacked := info.Sys().(*zip.FileHeader); !isPacked && info.Sys() != nil {
+		d = detailsOf(info)
+	}
 	values := []lua.LValue{lua.LString(mode), lua.LString(info.Mode().Perm().String()[1:])}
 	for _, number := range []int64{
 		info.Size(), info.ModTime().Unix(), d.accessed, d.changed, d.device, d.inode, d.links, d.user, d.group, d.specialDevice, d.blocks, d.blockSize,
@@ -40,11 +45,11 @@ func describe(info fs.FileInfo) *lua.LTable {
 	return attributeShape.New(values...)
 }
 
-func attributes(L *lua.LState) int { return pushAttributes(L, os.Stat) }
+func attributes(L *lua.LState) int { return pushAttributes(L, packed.Stat) }
 
 func linkAttributes(L *lua.LState) int {
 	if vm.Arg(L, 2) != lua.LString("target") {
-		return pushAttributes(L, os.Lstat)
+		return pushAttributes(L, packed.Lstat)
 	}
 	target, err := os.Readlink(vm.CheckString(L, 1))
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -20,7 +21,7 @@ var library = vm.Library{
 	Functions: vm.Functions{
 		"attributes": attributes, "symlinkattributes": linkAttributes, "dir": openDirectory,
 		"currentdir": currentDirectory, "chdir": onPath(os.Chdir), "rmdir": onPath(syscall.Rmdir),
-		"mkdir": onPath(func(path string) error { return os.Mkdir(path, 0o775) }),
+		"mkdir": onPath(makeDirectory),
 		"link":  link, "touch": touch, "setmode": setMode, "lock": lock, "unlock": unlock, "lock_dir": lockDirectory,
 	},
 	Constants: map[string]lua.LValue{"_VERSION": lua.LString("LuaFileSystem 1.8.0")},
@@ -123,9 +124,17 @@ func freeLock(L *lua.LState) int {
 	return pushOutcome(L, os.Remove(path))
 }
 
+func makeDirectory(path string) error {
+	if parent := filepath.Dir(filepath.Clean(path)); packed.Has(parent) {
+		_ = os.MkdirAll(parent, 0o775) // Mkdir will say what is wrong
+	}
+	return os.Mkdir(path, 0o775)
+}
+
 // A directory gives "." and ".." first, which Go leaves out.
 type directory struct {
-	file    *os.File // nil once closed
+	file    *os.File // nil for a folder that is only packed
+	closed  bool
 	pending []string
 }
 
@@ -142,27 +151,29 @@ var iterator = vm.Function("lfs.dir", nextEntry)
 func openDirectory(L *lua.LState) int {
 	path := vm.CheckString(L, 1)
 	// Opening a pipe would wait for a writer.
-	info, err := os.Stat(path)
+	info, err := packed.Stat(path)
 	if err == nil && !info.IsDir() {
 		err = syscall.ENOTDIR
 	}
 	var file *os.File
-	if err == nil {
+	if err == nil && !packed.Has(path) {
 		file, err = os.Open(path)
 	}
 	if err != nil {
 		vm.Raise(L, "cannot open %s: %s", path, stdlib.DescribeError(err))
 	}
-	object := directoryClass.New(L, &directory{file, []string{".", ".."}})
+	object := directoryClass.New(L, &directory{file: file, pending: append([]string{".", ".."}, packed.Names(path)...)})
 	return vm.Return(L, iterator, object, lua.LNil, object)
 }
 
 func nextEntry(L *lua.LState) int {
 	d := vm.CheckObject[*directory](L, 1, "directory")
-	if d.file == nil {
+	if d.closed {
 		vm.ArgError(L, 1, "closed directory")
 	}
-	if len(d.pending) == 0 {
+	if len(d.pending) == 0 && d.file == nil {
+		return closeDirectory(L)
+	} else if len(d.pending) == 0 {
 		var err error
 		if d.pending, err = d.file.Readdirnames(namesPerRead); errors.Is(err, io.EOF) {
 			return closeDirectory(L)
@@ -176,7 +187,8 @@ func nextEntry(L *lua.LState) int {
 }
 
 func closeDirectory(L *lua.LState) int {
-	if d := vm.CheckObject[*directory](L, 1, "directory"); d.file != nil {
+	d := vm.CheckObject[*directory](L, 1, "directory")
+	if d.closed = true; d.file != nil {
 		_ = d.file.Close() // it was only read
 		d.file = nil
 	}

@@ -4,11 +4,11 @@
 package pb
 
 import (
-	"os"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -133,7 +133,7 @@ func load(L *lua.LState) int { return loadSet(L, checkData(L, 1)) }
 
 func loadFile(L *lua.LState) int {
 	path := vm.CheckString(L, 1)
-	data, err := os.ReadFile(path)
+	data, err := packed.ReadFile(path)
 	if err != nil {
 		return stdlib.PushError(L, path, err)
 	}

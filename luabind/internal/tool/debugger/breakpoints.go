@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-dap"
 
 	"luanet/luabind/internal/host"
+	"luanet/luabind/internal/host/packed"
 	"luanet/luabind/internal/lua/compiler"
-	"luanet/luabind/internal/lua/stdlib"
 	"luanet/luabind/internal/lua/syntax"
 	"luanet/luabind/internal/lua/vm"
 )
@@ -146,7 +146,7 @@ var (
 )
 
 func readSourceFile(path string) (*sourceFile, error) {
-	text, err := stdlib.ReadChunk(path)
+	text, err := packed.ReadChunk(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; for a node on another machine, set localRoot", err)
 	}

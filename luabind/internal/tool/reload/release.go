@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"luanet/luabind/internal/host"
 	"luanet/luabind/internal/host/code"
+	"luanet/luabind/internal/host/packed"
 )
 
 // Which files a reload takes, and in what order.
@@ -36,7 +36,7 @@ func (r *Reloader) scan(node *host.Node) (changed []*code.File, gone []string, e
 		if running[key] == nil {
 			continue
 		}
-		if _, err := os.Stat(key); errors.Is(err, fs.ErrNotExist) {
+		if _, err := packed.Stat(key); errors.Is(err, fs.ErrNotExist) {
 			gone = append(gone, paths[key])
 			continue
 		}
@@ -120,7 +120,7 @@ func (r *Reloader) resolve(node *host.Node, name string) (map[string]string, err
 	}
 	path := cmp.Or(node.FindService(name), node.FindModule(name))
 	if path == "" && strings.HasSuffix(name, ".lua") {
-		if _, err := os.Stat(name); err == nil {
+		if _, err := packed.Stat(name); err == nil {
 			path = name
 		}
 	}
