@@ -1,15 +1,13 @@
-package main
+package luabind
 
 import (
 	"flag"
 	"fmt"
-
-	"luanet/luabind"
 )
 
 func defineCheck(*flag.FlagSet) func([]string) (int, error) {
 	return func(paths []string) (int, error) {
-		files, findings, err := luabind.Check(paths)
+		files, findings, err := Check(paths)
 		if err != nil {
 			return statusUsage, err
 		} else if files == 0 {

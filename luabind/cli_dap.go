@@ -1,4 +1,4 @@
-package main
+package luabind
 
 import (
 	"errors"
@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-
-	"luanet/luabind"
 )
 
 func defineDAP(flags *flag.FlagSet) func([]string) (int, error) {
@@ -17,7 +15,7 @@ func defineDAP(flags *flag.FlagSet) func([]string) (int, error) {
 		if len(args) > 0 {
 			return 0, usageError("dap takes no argument: the editor says what to launch")
 		}
-		return 0, luabind.ServeEditor(os.Stdin, os.Stdout, func(admin, settingsFile string) (io.ReadWriteCloser, error) {
+		return 0, ServeEditor(os.Stdin, os.Stdout, func(admin, settingsFile string) (io.ReadWriteCloser, error) {
 			settings := &settingFlags{defaults.files, slices.Clone(defaults.changes)}
 			if settingsFile != "" {
 				settings.files = []string{settingsFile}

@@ -1,11 +1,9 @@
-package main
+package luabind
 
 import (
 	"runtime"
 	"runtime/debug"
 	"time"
-
-	"luanet/luabind"
 )
 
 const (
@@ -16,7 +14,7 @@ const (
 
 // returnMemoryAtEbb gives memory back to the system whenever half of the services and
 // sockets have gone. A node that falls quiet would otherwise not collect for two minutes.
-func returnMemoryAtEbb(node *luabind.Node) {
+func returnMemoryAtEbb(node *Node) {
 	ticker := time.NewTicker(ebbCheck)
 	defer ticker.Stop()
 	for peak, last := 0, 0; ; {

@@ -1,4 +1,4 @@
-package main
+package luabind
 
 import (
 	"cmp"
@@ -9,8 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-
-	"luanet/luabind"
 )
 
 func defineEntity(flags *flag.FlagSet) func([]string) (int, error) {
@@ -18,8 +16,12 @@ func defineEntity(flags *flag.FlagSet) func([]string) (int, error) {
 	place := flags.String("store", "", "use the SQLite file or the server at `PLACE`, in place of the setting entity.store")
 	replace := flags.Bool("replace", false, "let import overwrite records that differ")
 	return func(args []string) (int, error) {
-		var config luabind.Config
-		if err := settings.apply(&config, "."); err != nil {
+		config := programConfig()
+		config.Dir, config.onlyKeys = projectFolder(), []string{"store"}
+		if *place != "" {
+			config.onlyKeys = []string{}
+		}
+		if err := settings.apply(&config, config.Dir); err != nil {
 			return statusFailed, err
 		}
 		if config.Entity.Store = cmp.Or(*place, config.Entity.Store); settings.files != nil {
@@ -31,7 +33,7 @@ func defineEntity(flags *flag.FlagSet) func([]string) (int, error) {
 		}
 		switch {
 		case len(args) == 3 && args[0] == "get":
-			text, err := luabind.ShowEntity(ctx, config, args[1], args[2])
+			text, err := ShowEntity(ctx, config, args[1], args[2])
 			if err == nil {
 				fmt.Println(text)
 			}
@@ -47,14 +49,14 @@ func defineEntity(flags *flag.FlagSet) func([]string) (int, error) {
 }
 
 // exportEntities overwrites no file, which might be the store or the only backup.
-func exportEntities(ctx context.Context, config luabind.Config, path string) (err error) {
+func exportEntities(ctx context.Context, config Config, path string) (err error) {
 	to := os.Stdout
 	if path != "" {
 		if to, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 			return err
 		}
 	}
-	count, err := luabind.ExportEntities(ctx, config, to)
+	count, err := ExportEntities(ctx, config, to)
 	if path != "" {
 		if err = errors.Join(err, to.Sync(), to.Close()); err != nil {
 			_ = os.Remove(path) // import would refuse it anyway
@@ -66,7 +68,7 @@ func exportEntities(ctx context.Context, config luabind.Config, path string) (er
 	return err
 }
 
-func importEntities(ctx context.Context, config luabind.Config, path string, replace bool) error {
+func importEntities(ctx context.Context, config Config, path string, replace bool) error {
 	if path == "" {
 		// The input is read twice, which a pipe does not allow.
 		spool, err := os.CreateTemp("", "luanet-import")
@@ -85,8 +87,8 @@ func importEntities(ctx context.Context, config luabind.Config, path string, rep
 		return err
 	}
 	defer func() { _ = from.Close() }() // it was only read
-	done, err := luabind.ImportEntities(ctx, config, from, replace)
-	if err == nil || done != (luabind.ImportedEntities{}) {
+	done, err := ImportEntities(ctx, config, from, replace)
+	if err == nil || done != (ImportedEntities{}) {
 		fmt.Printf("added %d entities, replaced %d, and found %d there already\n", done.Added, done.Replaced, done.Same)
 	}
 	return err

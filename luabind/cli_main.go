@@ -1,14 +1,17 @@
-// Command luanet runs Lua services.
-package main
+package luabind
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"path/filepath"
 	"runtime/debug"
-	"strings"
+
+	"luanet/luabind/internal/host/packed"
 )
 
 // The exit statuses that are not a program's own.
@@ -35,6 +38,7 @@ var subcommands = []command{
 	{"test", "[flags] [paths]", "run every *_test.lua below the paths", defineTest},
 	{"check", "[paths]", "compile Lua files, and warn where they meet a difference from Lua 5.4", defineCheck},
 	{"new", "NAME", "write a small project into a new folder", defineNew},
+	{"pack", "-o FILE main.lua", "write one executable that holds luanet and the project", definePack},
 	{"ps", "[flags] [SERVICE]", "list the services of a running node", definePS},
 	{"eval", "[flags] SERVICE [CODE]", "run Lua code in a service of a running node; without code, prompt", defineEval},
 	{"dap", "[flags]", "be the debugger of an editor, by the Debug Adapter Protocol on stdin and stdout", defineDAP},
@@ -50,16 +54,37 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-func main() {
+// program is what Main was given. Its Script, if any, is the script or skynet config file that this executable runs.
+var program Config
+
+// Main is the luanet command, with config's Modules, Services and settings built in. Settings files and flags
+// win over those. With a Script, the command line names none. Main takes over the process: it handles
+// signals, tunes the collector, and exits.
+func Main(config Config) {
 	tuneCollector()
+	entry, err := packed.Mount()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "luanet:", err)
+		os.Exit(statusFailed)
+	}
+	program = config
+	program.Script = cmp.Or(entry, config.Script)
 	args, chosen := os.Args[1:], runCommand
-	for _, sub := range subcommands {
-		if len(os.Args) > 1 && os.Args[1] == sub.name {
-			args, chosen = args[1:], sub
-		}
+	if len(args) > 0 && commandNamed(args[0]) != nil {
+		args, chosen = args[1:], *commandNamed(args[0])
 	}
 	os.Exit(chosen.execute(args))
 }
+
+// programConfig returns the settings that every command begins with.
+func programConfig() Config {
+	config := program
+	config.Script, config.Env, config.Cluster.Nodes = "", maps.Clone(program.Env), maps.Clone(program.Cluster.Nodes)
+	return config
+}
+
+// projectFolder has the settings file and the entity store, for the commands that are given no script.
+func projectFolder() string { return cmp.Or(program.Dir, filepath.Dir(program.Script)) }
 
 func (c command) execute(args []string) int {
 	flags := flag.NewFlagSet("luanet", flag.ContinueOnError)
@@ -71,7 +96,7 @@ func (c command) execute(args []string) int {
 		c.printHelp(flags)
 		return 0
 	} else if err != nil {
-		err = usageError(err.Error())
+		err = usageError(err.Error() + suggestFlag(flags, err))
 	} else {
 		status, err = run(args)
 	}
@@ -93,25 +118,6 @@ func (c command) parse(flags *flag.FlagSet, args []string) (rest []string, err e
 		}
 		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
 	}
-}
-
-func (c command) title() string { return strings.TrimSpace("luanet " + c.name) }
-
-func (c command) printHelp(flags *flag.FlagSet) {
-	shown := []command{c}
-	if c.name == "" {
-		shown = append(shown, subcommands...)
-	}
-	fmt.Println("Usage:")
-	for _, each := range shown {
-		fmt.Printf("  %-36s %s\n", each.title()+" "+each.arguments, each.summary)
-	}
-	fmt.Println("\nFlags:")
-	flags.VisitAll(func(f *flag.Flag) {
-		value, usage := flag.UnquoteUsage(f)
-		fmt.Printf("  %-22s %s\n", "--"+f.Name+" "+value, usage)
-	})
-	fmt.Printf("  %-22s %s\n", "--help", "show this text")
 }
 
 func describeVersion() string {

@@ -1,4 +1,4 @@
-package main
+package luabind
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"luanet/luabind/internal/tool/declarations"
 	"luanet/lualib"
 )
 
@@ -28,7 +29,7 @@ func defineNew(*flag.FlagSet) func([]string) (int, error) {
 			return statusFailed, fmt.Errorf("%s exists, and is not empty", folder)
 		}
 		project, err := fs.Sub(template, "template")
-		if err = cmp.Or(err, os.CopyFS(folder, project), os.CopyFS(filepath.Join(folder, definitionsFolder), lualib.Files)); err != nil {
+		if err = cmp.Or(err, os.CopyFS(folder, project), declarations.Write(filepath.Join(folder, definitionsFolder), lualib.Files)); err != nil {
 			return statusFailed, err
 		}
 		fmt.Printf("Wrote %s. In that folder:\n  luanet main.lua    runs it\n  luanet test        tests it\n", folder)

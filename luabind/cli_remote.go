@@ -1,4 +1,4 @@
-package main
+package luabind
 
 import (
 	"cmp"
@@ -15,8 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"luanet/luabind"
 )
 
 // The commands that act on a running node, through its admin port.
@@ -41,11 +39,16 @@ func defineAdmin(flags *flag.FlagSet) *adminClient {
 }
 
 // config returns the settings that name the node and its token.
-func (c *adminClient) config() (config luabind.Config, err error) {
+func (c *adminClient) config() (config Config, err error) {
+	config = programConfig()
+	config.onlyKeys = []string{"admin", "admin_token"}
+	if os.Getenv(tokenVariable) != "" {
+		config.onlyKeys = config.onlyKeys[:1]
+	}
 	if address := os.Getenv("LUANET_ADMIN"); address != "" {
 		c.settings.changes = append([][2]string{{"admin", address}}, c.settings.changes...)
 	}
-	if err = c.settings.apply(&config, "."); err == nil && config.Admin == "" {
+	if err = c.settings.apply(&config, projectFolder()); err == nil && config.Admin == "" {
 		err = usageError("name the node's admin port with --admin HOST:PORT")
 	}
 	return config, err
@@ -115,7 +118,7 @@ func defineStop(flags *flag.FlagSet) func([]string) (int, error) {
 }
 
 func defineDrain(flags *flag.FlagSet) func([]string) (int, error) {
-	client, wait := defineAdmin(flags), luabind.Duration(defaultDrain)
+	client, wait := defineAdmin(flags), Duration(defaultDrain)
 	flags.Func("wait", "serve the clients for at most `TIME`, such as 90 or 10m (default: 5m)", func(text string) error {
 		return wait.UnmarshalText([]byte(text))
 	})

@@ -1,12 +1,13 @@
-package main
+package luabind
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-
-	"luanet/luabind"
+	"slices"
 )
 
 func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
@@ -25,7 +26,15 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 			fmt.Println(describeVersion())
 			return 0, nil
 		}
-		if len(args) == 0 {
+		// Only a first word can be meant for a command, and -- before it says that it is not.
+		if len(args) > 0 && len(args) == len(os.Args)-1 {
+			if err := mistypedCommand(args[0]); err != nil {
+				return 0, err
+			}
+		}
+		if program.Script != "" && (len(args) == 0 || filepath.Clean(args[0]) != filepath.Clean(program.Script)) {
+			args = append([]string{program.Script}, args...)
+		} else if len(args) == 0 {
 			return 0, usageError("name a script or a skynet config file")
 		}
 		config, err := readProject(args[0], args[1:])
@@ -38,28 +47,29 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 		if err != nil {
 			return statusFailed, err
 		}
-		config.Watch, config.Profile = *watch, *profile
+		config.Watch, config.Profile = config.Watch || *watch, cmp.Or(*profile, config.Profile)
 		return runNode(config)
 	}
 }
 
-func readProject(path string, args []string) (config luabind.Config, err error) {
-	config.Stdin = os.Stdin
-	isConfig, err := luabind.IsSkynetConfig(path)
+func readProject(path string, args []string) (config Config, err error) {
+	config = programConfig()
+	config.Stdin = cmp.Or[io.Reader](config.Stdin, os.Stdin)
+	isConfig, err := IsSkynetConfig(path)
 	if err != nil {
 		return config, err
 	}
 	if isConfig {
 		err = config.ReadSkynet(path)
 	} else {
-		config.Script, config.Args = path, args
+		config.Script, config.Args = path, slices.Concat(config.Args, args)
 	}
 	return config, err
 }
 
-func runNode(config luabind.Config) (int, error) {
+func runNode(config Config) (int, error) {
 	signals := catchSignals()
-	node, err := luabind.Start(config)
+	node, err := Start(config)
 	if err != nil {
 		return statusFailed, err
 	}

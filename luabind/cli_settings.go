@@ -1,4 +1,4 @@
-package main
+package luabind
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"luanet/luabind"
+	"luanet/luabind/internal/host/packed"
 )
 
 // tokenVariable has no flag, since any user of a machine can read a command line.
@@ -49,13 +49,13 @@ func (s *settingFlags) setter(name string) func(value string) error {
 
 func (s *settingFlags) change(key, value string) error {
 	s.changes = append(s.changes, [2]string{key, value})
-	return new(luabind.Config).Set(key, value)
+	return new(Config).Set(key, value)
 }
 
 // apply reads the files that flags have named, or else the folder's own if it has one, and then lets the flags win.
-func (s *settingFlags) apply(config *luabind.Config, folder string) error {
+func (s *settingFlags) apply(config *Config, folder string) error {
 	paths, usual := s.files, filepath.Join(folder, "luanet.toml")
-	if _, err := os.Stat(usual); paths == nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := packed.Stat(usual); paths == nil && !errors.Is(err, fs.ErrNotExist) {
 		paths = []string{usual}
 	}
 	for _, path := range paths {

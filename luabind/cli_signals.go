@@ -1,4 +1,4 @@
-package main
+package luabind
 
 import (
 	"fmt"
@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
-
-	"luanet/luabind"
 )
 
 // sameRequest is how long further signals repeat the first. GNU timeout sends one to the process, and one to its group.
@@ -25,7 +23,7 @@ func catchSignals() <-chan os.Signal {
 	return signals
 }
 
-func obeySignals(node *luabind.Node, signals <-chan os.Signal) {
+func obeySignals(node *Node, signals <-chan os.Signal) {
 	var first time.Time
 	for received := range signals {
 		switch {
@@ -41,7 +39,7 @@ func obeySignals(node *luabind.Node, signals <-chan os.Signal) {
 }
 
 // informSystemd returns once the node is stopping. It says nothing unless NOTIFY_SOCKET is set.
-func informSystemd(node *luabind.Node) {
+func informSystemd(node *Node) {
 	notify := func(state string) {
 		if _, err := daemon.SdNotify(false, state); err != nil {
 			fmt.Fprintln(os.Stderr, "luanet: cannot notify systemd:", err)

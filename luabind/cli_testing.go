@@ -1,4 +1,4 @@
-package main
+package luabind
 
 import (
 	"context"
@@ -9,15 +9,13 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
-
-	"luanet/luabind"
 )
 
 // maxShuffle is over an hour's work for the smallest test.
 const maxShuffle = 1_000_000
 
 func defineTest(flags *flag.FlagSet) func([]string) (int, error) {
-	var options luabind.TestOptions
+	var options TestOptions
 	settings := defineSettings(flags)
 	settings.define(flags, "log-level", "keep a test's log from `LEVEL` up: debug, info, warn or error")
 	flags.StringVar(&options.Run, "run", "", "run only the tests whose names hold `PATTERN`, as text or as a Lua pattern")
@@ -26,7 +24,7 @@ func defineTest(flags *flag.FlagSet) func([]string) (int, error) {
 	flags.StringVar(&options.JUnit, "junit", "", "write the results to `FILE` as JUnit XML")
 	flags.StringVar(&options.Cover, "cover", "", "write line coverage to `FILE` as LCOV")
 	flags.Func("timeout", "fail a test after that many real `SECONDS` (default 10)", func(text string) error {
-		var timeout luabind.Duration
+		var timeout Duration
 		err := timeout.UnmarshalText([]byte(text))
 		if options.Timeout = time.Duration(timeout); err == nil && timeout == 0 {
 			return errors.New("it must be above 0")
@@ -38,7 +36,7 @@ func defineTest(flags *flag.FlagSet) func([]string) (int, error) {
 		if options.Shuffle < 0 || options.Shuffle > maxShuffle {
 			return 0, usageError(fmt.Sprintf("--shuffle takes a number from 0 to %d", maxShuffle))
 		}
-		var config luabind.Config
+		config := programConfig()
 		if err := settings.apply(&config, "."); err != nil {
 			return statusUsage, err
 		} else if err := config.AwaitEditor(); err != nil {
@@ -46,12 +44,12 @@ func defineTest(flags *flag.FlagSet) func([]string) (int, error) {
 		}
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		run := luabind.RunTests
+		run := RunTests
 		if options.Paths = paths; *watch {
-			run = luabind.WatchTests
+			run = WatchTests
 		}
 		totals, err := run(ctx, config, options)
-		if err == nil && totals == (luabind.TestTotals{}) {
+		if err == nil && totals == (TestTotals{}) {
 			err = errors.New("no test found: test files end in _test.lua")
 		}
 		if err != nil {

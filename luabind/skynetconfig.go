@@ -50,7 +50,10 @@ func (c *Config) ReadSkynet(path string) error {
 			}
 		}
 	}
-	c.Env, c.fromSkynet = env, true
+	for key, value := range env {
+		putText(&c.Env, key, value)
+	}
+	c.fromSkynet = true
 	return nil
 }
 

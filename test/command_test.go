@@ -145,5 +145,10 @@ func TestNewWritesAProjectThatWorks(t *testing.T) {
 	requireTotals(t, run(t, folder, "test"), 0, "1 passed, 0 failed")
 	assert.Equal(t, "files: 3, errors: 0, warnings: 0\n", succeed(t, folder, "check").stdout)
 	assert.FileExists(t, filepath.Join(folder, ".luanet", "types", "skynet.lua"))
+	declared, err := os.ReadFile(filepath.Join(folder, ".luanet", "luanet.lua"))
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)^---@meta\n.*---@return luanet.Timer\nfunction luanet.after\(ticks, callback\) end\n`, string(declared))
+	assert.NotContains(t, string(declared), "check_timer")
+	assert.Regexp(t, `errors: 0`, succeed(t, folder, "check", ".luanet").stdout)
 	assert.Contains(t, run(t, parent, "new", "my game").stderr, "is not empty")
 }

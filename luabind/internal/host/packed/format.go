@@ -2,6 +2,7 @@ package packed
 
 import (
 	"archive/zip"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,12 +10,9 @@ import (
 	"os"
 )
 
-// A packed executable is luanet's own bytes, a zip archive whose comment names the
-// entry, the archive's length as 8 big-endian bytes, and the mark.
-const (
-	mark        = "\nluanet pack 1\n"
-	trailerSize = int64(8 + len(mark))
-)
+// Mark ends a packed executable. Before it come luanet's own bytes, a zip archive whose comment names the entry, and
+// the archive's length as 8 big-endian bytes. As a variable, it is among the bytes of every luanet that reads this format.
+var Mark = []byte("\nluanet pack 1\n")
 
 // Split returns the parts of an executable. The project is nil if it holds none.
 func Split(file *os.File) (runtime *io.SectionReader, project *zip.Reader, err error) {
@@ -22,8 +20,9 @@ func Split(file *os.File) (runtime *io.SectionReader, project *zip.Reader, err e
 	if err != nil {
 		return nil, nil, err
 	}
+	trailerSize := int64(8 + len(Mark))
 	trailer, end := make([]byte, trailerSize), info.Size()-trailerSize
-	if _, err := file.ReadAt(trailer, end); err != nil || string(trailer[8:]) != mark {
+	if _, err := file.ReadAt(trailer, end); err != nil || !bytes.Equal(trailer[8:], Mark) {
 		return io.NewSectionReader(file, 0, info.Size()), nil, nil
 	}
 	length := int64(binary.BigEndian.Uint64(trailer))
@@ -50,7 +49,7 @@ func Append(file *os.File, entry string, fill func(*zip.Writer) error) error {
 	}
 	end, err := file.Seek(0, io.SeekEnd)
 	if err == nil {
-		_, err = file.Write(append(binary.BigEndian.AppendUint64(nil, uint64(end-start)), mark...))
+		_, err = file.Write(append(binary.BigEndian.AppendUint64(nil, uint64(end-start)), Mark...))
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,8 @@ func Write(folder string, library fs.FS) error {
 		return os.WriteFile(filepath.Join(folder, path), []byte(text), 0o666)
 	})
 }
+
+var blankLines = regexp.MustCompile(`\n{3,}`)
 
 // A part is a top-level statement, with the comments before it.
 type part struct {
@@ -68,7 +71,7 @@ func declare(path, source string) (string, error) {
 			}
 		}
 	}
-	return text + "\n", nil
+	return blankLines.ReplaceAllString(text, "\n\n") + "\n", nil
 }
 
 func (p part) isNeeded(needed map[*syntax.Local]bool) bool {

@@ -1,4 +1,3 @@
-// Package packer is luanet pack: it chooses a project's files, and writes them into a copy of luanet.
 package packer
 
 import (
@@ -24,47 +23,38 @@ var (
 	guarded = strings.Fields(".db. .db-wal. .db-shm. .db-journal. .sqlite. .sqlite3. .rdb. .aof. .log. .pem. .key. .p12. .pfx. .jks. .env. .id_rsa. .id_ecdsa. .id_ed25519.")
 )
 
-// A Choice has names that are relative to the project's folder, with slashes.
-type Choice struct {
-	Folder         string
-	Taken, LeftOut []string
-	Bytes          int64
-}
-
 // Rules add to the files that are taken by their endings, and remove from them.
 type Rules struct {
-	// Needed are taken if they exist.
-	Needed []string
 	// Include and Exclude have files, folders and patterns. A pattern without a slash fits a name in any folder.
 	Include, Exclude []string
 }
 
 type chooser struct {
-	Choice
+	*Project
 	Rules
 	used map[string]bool
 }
 
-// Choose follows links, and enters no folder whose name begins with a dot unless Include names it.
-func Choose(folder string, rules Rules) (Choice, error) {
-	c := chooser{Choice{Folder: folder}, rules, map[string]bool{}}
+// choose follows links, and enters no folder whose name begins with a dot unless Include names it.
+func (p *Project) choose() error {
+	c, folder := chooser{p, p.rules, map[string]bool{}}, p.Folder
 	for _, patterns := range [][]string{c.Include, c.Exclude} {
 		for i, pattern := range patterns {
 			patterns[i] = filepath.ToSlash(filepath.Clean(pattern))
 			if _, err := path.Match(patterns[i], ""); err != nil || !filepath.IsLocal(pattern) {
-				return c.Choice, fmt.Errorf("%q is not a file, a folder or a pattern inside the project's folder, %s", pattern, folder)
+				return fmt.Errorf("%q is not a file, a folder or a pattern inside the project's folder, %s", pattern, folder)
 			}
 		}
 	}
 	if err := c.visit(".", nil); err != nil {
-		return c.Choice, err
+		return err
 	}
 	for _, pattern := range slices.Concat(c.Include, c.Exclude) {
 		if !c.used[pattern] {
-			return c.Choice, fmt.Errorf("no file in the project's folder, %s, fits %q", folder, pattern)
+			return fmt.Errorf("no file in the project's folder, %s, fits %q", folder, pattern)
 		}
 	}
-	return c.Choice, nil
+	return nil
 }
 
 func (c *chooser) visit(name string, parents []fs.FileInfo) error {
@@ -108,7 +98,7 @@ func (c *chooser) visitFolder(name string, info fs.FileInfo, parents []fs.FileIn
 func (c *chooser) wants(name string, included bool) bool {
 	base := strings.ToLower(path.Base(name))
 	switch {
-	case slices.Contains(c.Needed, name) || slices.Contains(c.Include, name):
+	case name == c.Entry || c.isSettings(name) || slices.Contains(c.Include, name):
 		return true
 	case slices.Contains(taken, path.Ext(base)):
 		return included || !strings.HasSuffix(base, "_test.lua")
@@ -117,14 +107,14 @@ func (c *chooser) wants(name string, included bool) bool {
 }
 
 // fits reports whether a pattern fits the name, or a folder above it.
-func (c *chooser) fits(patterns []string, name string) (any bool) {
+func (c *chooser) fits(patterns []string, name string) (fitted bool) {
 	for _, pattern := range patterns {
 		for part := name; part != "."; part = path.Dir(part) {
-			whole, _ := path.Match(pattern, part) // Choose has checked the patterns
+			whole, _ := path.Match(pattern, part) // choose has checked the patterns
 			if last, _ := path.Match(pattern, path.Base(part)); whole || last || pattern == part || pattern == "." {
-				c.used[pattern], any = true, true
+				c.used[pattern], fitted = true, true
 			}
 		}
 	}
-	return any
+	return fitted
 }

@@ -2,6 +2,7 @@ package packer
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +17,8 @@ import (
 // stamp is the time of every packed file, so that the same files give the same executable.
 var stamp = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// Write replaces only an earlier result, and only once the new one is whole. check may refuse each file as it is written.
-func Write(path string, luanet *os.File, entry string, choice Choice, check func(name string, data []byte) error) error {
+// Write replaces only an earlier result, and only once the new one is whole.
+func (p *Project) Write(path string, luanet *os.File) error {
 	if err := checkReplaceable(path); err != nil {
 		return err
 	}
@@ -31,12 +32,23 @@ func Write(path string, luanet *os.File, entry string, choice Choice, check func
 	}
 	defer func() { _ = os.Remove(file.Name()) }() // it is gone if all went well
 	if _, err = io.Copy(file, runtime); err == nil {
-		err = packed.Append(file, entry, func(archive *zip.Writer) error { return choice.fill(archive, check) })
+		err = packed.Append(file, p.Entry, p.fill)
 	}
 	if err = errors.Join(err, file.Chmod(0o755), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// OpenRuntime opens another executable to pack into, once it is known to read a packed project.
+func OpenRuntime(path string) (*os.File, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	} else if !bytes.Contains(data, packed.Mark) {
+		return nil, fmt.Errorf("%s is not a luanet that can run a packed project", path)
+	}
+	return os.Open(path)
 }
 
 func checkReplaceable(path string) error {
@@ -55,14 +67,14 @@ func checkReplaceable(path string) error {
 	return errors.Join(err, fmt.Errorf("%s exists, and luanet pack did not write it", path))
 }
 
-func (c Choice) fill(archive *zip.Writer, check func(name string, data []byte) error) error {
+func (p *Project) fill(archive *zip.Writer) error {
 	var refusals []error
-	for _, name := range c.Taken {
-		data, err := os.ReadFile(filepath.Join(c.Folder, name))
+	for _, name := range p.Taken {
+		data, err := os.ReadFile(filepath.Join(p.Folder, name))
 		if err != nil {
 			return err
 		}
-		refusals = append(refusals, check(name, data))
+		refusals = append(refusals, p.check(name, data))
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: stamp}
 		header.SetMode(0o644)
 		into, err := archive.CreateHeader(header)

@@ -1,0 +1,6 @@
+// Command luanet runs Lua services.
+package main
+
+import "luanet/luabind"
+
+func main() { luabind.Main(luabind.Config{}) }
