@@ -95,8 +95,12 @@ func (c command) printHelp(flags *flag.FlagSet) {
 		shown = append(shown, subcommands...)
 	}
 	fmt.Println("Usage:")
+	width := 0
 	for _, each := range shown {
-		fmt.Printf("  %-36s %s\n", each.title()+" "+each.arguments, each.summary)
+		width = max(width, len(each.title()+" "+each.arguments))
+	}
+	for _, each := range shown {
+		fmt.Printf("  %-*s  %s\n", width, each.title()+" "+each.arguments, each.summary)
 	}
 	fmt.Println("\nFlags:")
 	flags.VisitAll(func(f *flag.Flag) {

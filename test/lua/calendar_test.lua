@@ -52,9 +52,9 @@ describe("cron", function()
 	end)
 
 	it("repeats no time of day when the clock goes back, and keeps a rhythm", function()
-		local daily, hourly = record "0 5 * * * UTC", nil
+		local daily = record "0 5 * * * UTC"
 		sleep(5 * HOUR + 1)
-		hourly = record "@hourly UTC"
+		local hourly = record "@hourly UTC"
 		luanet.set_time(NEW_YEAR + 3 * HOUR + 1)
 		sleep(2 * HOUR)
 		assert.are.same({ "01-01 05:00:00" }, daily)
