@@ -3,6 +3,7 @@
 package test
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +19,9 @@ import (
 var (
 	codeBlock   = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
 	fileComment = regexp.MustCompile(`^-- (\S+\.lua)\n`)
-	localLink   = regexp.MustCompile(`\]\(([\w./]+)(#[\w-]+)?\)`)
+	localLink   = regexp.MustCompile(`\]\(([\w./]*)(#[\w-]+)?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
 )
 
 func readPage(t *testing.T, name string) string {
@@ -36,7 +39,7 @@ func shell(t *testing.T, folder, line string, env ...string) *process {
 
 // A Lua block that opens with a file's name is saved, and a console block must print what it shows.
 func TestPagesShowWhatHappens(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/reload.md", "docs/testing.md", "docs/packing.md", "docs/entities.md"} {
+	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/reload.md", "docs/testing.md", "docs/packing.md", "docs/entities.md", "docs/faults.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			folder, commands := t.TempDir(), 0
@@ -72,6 +75,16 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 	shell(t, projectRoot, server+" "+port).await("http://127.0.0.1:" + port)
 }
 
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(t *testing.T, page string) (anchors []string) {
+	text, err := os.ReadFile(page)
+	require.NoError(t, err)
+	for _, title := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(string(text), ""), -1) {
+		anchors = append(anchors, "#"+strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-"))
+	}
+	return anchors
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, err := filepath.Glob(filepath.Join(projectRoot, "docs", "*.md"))
 	require.NoError(t, err)
@@ -79,8 +92,10 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		for _, link := range localLink.FindAllStringSubmatch(codeBlock.ReplaceAllString(string(text), ""), -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
-			assert.NoError(t, err, "from %s", page)
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			if _, err := os.Stat(target); assert.NoError(t, err, "from %s", page) && link[2] != "" {
+				assert.Contains(t, anchorsOf(t, target), link[2], "from %s to %s", page, target)
+			}
 		}
 	}
 }
