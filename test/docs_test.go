@@ -39,7 +39,7 @@ func shell(t *testing.T, folder, line string, env ...string) *process {
 
 // A Lua block that opens with a file's name is saved, and a console block must print what it shows.
 func TestPagesShowWhatHappens(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/api.md", "docs/tutorial.md", "docs/reload.md", "docs/testing.md", "docs/packing.md", "docs/entities.md", "docs/faults.md", "docs/api.md"} {
+	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/reload.md", "docs/testing.md", "docs/packing.md", "docs/entities.md", "docs/faults.md", "docs/api.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			folder, commands := t.TempDir(), 0
