@@ -40,6 +40,7 @@ func openCodeCache(L *lua.LState) int {
 // skynetLibrary is the part of the skynet module that is written in Go. lualib/skynet.lua adds the rest.
 var skynetLibrary = &vm.Library{
 	Name: "skynet",
+	Flat: "call send ret retpack sleep yield wait wakeup timeout fork self now",
 	Functions: vm.Functions{
 		"send": skynetSend, "rawsend": skynetRawSend, "call": callFunction(false), "rawcall": skynetRawCall, "redirect": skynetRedirect,
 		"ret": skynetRet, "retpack": skynetRetPack, "response": skynetResponse, "ignoreret": skynetIgnoreRet,

@@ -85,6 +85,7 @@ func (s *Service) packWith(L *lua.LState, packer lua.LValue, n int) (payload any
 	if fn, _ := packer.(*lua.LFunction); fn == pack.Pack {
 		return s.PackArgs(L, n)
 	}
+	vm.NeedCarrier(L)
 	top := L.GetTop()
 	L.Push(packer)
 	for i := n; i <= top; i++ {

@@ -164,7 +164,12 @@ func callFunction(takesDeadline bool) lua.LGFunction {
 	answered := func(L *lua.LState) int {
 		s := Of(L)
 		n, deadline := terms(L)
-		return s.unpackFor(L, s.checkProtocol(L, n+1), s.endCall(L, n, deadline))
+		p := s.checkProtocol(L, n+1)
+		if p.unpacksValues() {
+			return s.PushValues(L, s.endCall(L, n, deadline).Payload)
+		}
+		vm.NeedCarrier(L)
+		return s.unpackFor(L, p, s.endCall(L, n, deadline))
 	}
 	return func(L *lua.LState) int {
 		s := Of(L)

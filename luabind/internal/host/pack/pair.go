@@ -57,10 +57,10 @@ func CheckBytes(L *lua.LState, n int) string {
 
 // The functions of the skynet module. The host knows Pack and Unpack by identity, and skips the bytes for them.
 var (
-	Pack = vm.Function("skynet.pack", func(L *lua.LState) int {
+	Pack = vm.Flat(vm.Function("skynet.pack", func(L *lua.LState) int {
 		data := Encode(L, vm.Args(L))
 		return PushPair(L, data, len(data))
-	})
+	}))
 	PackString = vm.Function("skynet.packstring", func(L *lua.LState) int {
 		return vm.Return(L, lua.LString(Encode(L, vm.Args(L))))
 	})

@@ -54,6 +54,7 @@ func Pairs(L *lua.LState, object lua.LValue, visit func(key, value lua.LValue)) 
 		}
 		return isTable
 	}
+	vm.NeedCarrier(L)
 	// The iterator and its state stay on the stack, where the sweep sees them.
 	base := L.GetTop()
 	vm.Call(L, vm.Return(L, handler, object)-1, 3)

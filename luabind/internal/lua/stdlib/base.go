@@ -19,6 +19,7 @@ var baseLibrary = &vm.Library{
 		"loadstring": baseLoad, "unpack": tableUnpack,
 	},
 	Leaves: baseLeaves,
+	Flat:   "assert ipairs pairs pcall select tonumber type xpcall",
 	Constants: withFields(map[string]lua.LValue{"_VERSION": lua.LString("Lua 5.4"), "next": vm.NextFunction},
 		"_G", "coroutine", "debug", "io", "math", "os", "package", "require", "string", "table", "utf8"),
 }
@@ -74,6 +75,7 @@ func baseSetMetatable(L *lua.LState) int {
 func basePairs(L *lua.LState) int {
 	object := vm.CheckAny(L, 1)
 	if handler := vm.Metafield(L, object, "__pairs"); handler != lua.LNil {
+		vm.NeedCarrier(L)
 		vm.Return(L, handler, object)
 		vm.Call(L, 1, 3)
 		return 3

@@ -16,7 +16,7 @@ var (
 	stringLeaves = map[string]vm.Leaf{"byte": leafByte}
 	tableLeaves  = map[string]vm.Leaf{"insert": leafInsert}
 	mathLeaves   = map[string]vm.Leaf{
-		"abs": leafAbs, "sqrt": leafSqrt, "floor": leafWhole(math.Floor), "ceil": leafWhole(math.Ceil),
+		"abs": leafAbs, "sqrt": leafSqrt, "floor": leafWhole(false), "ceil": leafWhole(true),
 		"min": leafChoice(false), "max": leafChoice(true),
 	}
 )
@@ -112,14 +112,17 @@ func leafSqrt(L *lua.LState, args []lua.LValue) lua.LValue {
 	return nil
 }
 
-func leafWhole(round func(float64) float64) vm.Leaf {
+func leafWhole(up bool) vm.Leaf {
 	return func(L *lua.LState, args []lua.LValue) lua.LValue {
 		if len(args) == 1 {
 			switch x := args[0].(type) {
 			case vm.Int:
 				return args[0]
 			case lua.LNumber:
-				return wholeValue(L, round(float64(x)))
+				if up {
+					return wholeValue(L, math.Ceil(float64(x)))
+				}
+				return wholeValue(L, math.Floor(float64(x)))
 			}
 		}
 		return nil
@@ -128,10 +131,23 @@ func leafWhole(round func(float64) float64) vm.Leaf {
 
 func leafChoice(larger bool) vm.Leaf {
 	return func(L *lua.LState, args []lua.LValue) lua.LValue {
-		if len(args) != 2 || !vm.IsNumber(args[0]) || !vm.IsNumber(args[1]) {
+		if len(args) != 2 {
 			return nil
 		}
-		if larger && vm.Less(L, args[0], args[1]) || !larger && vm.Less(L, args[1], args[0]) {
+		low, high := args[1], args[0]
+		if larger {
+			low, high = high, low
+		}
+		a, whole := low.(vm.Int)
+		b, bothAre := high.(vm.Int)
+		switch {
+		case whole && bothAre:
+			if a < b {
+				return args[1]
+			}
+		case !vm.IsNumber(low) || !vm.IsNumber(high):
+			return nil
+		case vm.Less(L, low, high):
 			return args[1]
 		}
 		return args[0]

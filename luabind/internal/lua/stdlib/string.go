@@ -9,7 +9,7 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-var stringLibrary = &vm.Library{Name: "string", Leaves: stringLeaves, Functions: vm.Functions{
+var stringLibrary = &vm.Library{Name: "string", Leaves: stringLeaves, Flat: "byte char len lower sub upper", Functions: vm.Functions{
 	"byte": stringByte, "char": stringChar, "dump": stringDump, "find": stringFind, "format": stringFormat,
 	"gmatch": stringGmatch, "gsub": stringGsub, "len": stringLen, "lower": stringLower, "match": stringMatch,
 	"pack": strpack.Pack, "packsize": strpack.Size, "rep": stringRep, "reverse": stringReverse, "sub": stringSub,

@@ -23,7 +23,7 @@ var finalizerCaller = vm.Operator("__gc", func(L *lua.LState) int {
 
 // finalize calls the __gc of each doomed object. If an interrupt ends it, the rest wait for the next sweep.
 func (m *Meter) finalize(L *lua.LState) {
-	if m.finalizing {
+	if m.finalizing || !vm.HasCarrier(L) {
 		return
 	}
 	m.finalizing = true

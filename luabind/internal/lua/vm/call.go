@@ -118,7 +118,10 @@ func (s *stack) leave(f *Frame, first, count int) {
 func (s *stack) callGo(fn *lua.LFunction, base, count, want int) bool {
 	s.top = base + count
 	f := s.pushFrame()
-	f.Fn, f.base, f.results, f.want, f.flags = fn, base, int32(base-1), int16(want), 0
+	f.Fn, f.then, f.base, f.results, f.extra, f.want, f.flags = fn, fn.GFunction, base, int32(base-1), int32(count), int16(want), 0
+	if !goFunctionOf(fn).flat && s.rt.mustMove() {
+		return false
+	}
 	s.rt.window.LocalBase = base
 	count = fn.GFunction(&s.rt.state)
 	if count == pending {
@@ -139,7 +142,10 @@ func (s *stack) run(floor *Frame) {
 			rt.loop()
 			continue
 		}
-		if rt.window.LocalBase = f.base; rt.watched {
+		if !goFunctionOf(f.Fn).flat && rt.mustMove() {
+			return
+		}
+		if rt.window.LocalBase, f.extra = f.base, int32(s.top-f.base); rt.watched {
 			rt.reportCall(f)
 		}
 		if count := f.then(&rt.state); count != pending {

@@ -32,7 +32,7 @@ func quickEqual(a, b lua.LValue) (equal, known bool) {
 		return ok && order == 0, true
 	case *lua.LTable:
 		y, ok := b.(*lua.LTable)
-		return x == y, !ok || x == y || isNil(x.Metatable) && isNil(y.Metatable)
+		return x == y, !ok || x == y || !isTable(x.Metatable) && !isTable(y.Metatable)
 	case *lua.LUserData:
 		y, ok := b.(*lua.LUserData)
 		return x == y, !ok || x == y

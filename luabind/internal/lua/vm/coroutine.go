@@ -24,7 +24,7 @@ func CheckResume(L *lua.LState, co *Thread, nargs int) *Error {
 		return NewError("cannot resume dead coroutine")
 	case co.Owner != nil || co.status != Fresh && co.status != Yielded:
 		return NewError("cannot resume non-suspended coroutine")
-	case depth >= maxResumeDepth:
+	case depth >= maxResumeDepth || !HasCarrier(L):
 		return NewError("C stack overflow")
 	case !co.ownStack().hold(co.stack.top + nargs + 1):
 		return NewError("too many arguments to resume")
@@ -91,7 +91,7 @@ func (t *Thread) Yieldable() bool { return !t.Main && t.pinned == 0 }
 func Yield(L *lua.LState) int {
 	rt := RuntimeOf(L)
 	t := rt.current
-	if t.pinned > 0 {
+	if t.pinned > 0 || !HasCarrier(L) {
 		Throw(lua.LString("attempt to yield across a C-call boundary"))
 	}
 	if t.parent == nil {

@@ -83,7 +83,7 @@ func (rt *Runtime) nextFloat(control []lua.LValue) bool {
 // A generic for has an iterator, its state, the control value and a closing value, and then its variables.
 
 // NextFunction is Lua's next, and ItemFunction the iterator of ipairs. The loop steps these two without a call.
-var NextFunction, ItemFunction = Function("next", nil), Function("ipairs_iterator", nil)
+var NextFunction, ItemFunction = Flat(Function("next", nil)), Function("ipairs_iterator", nil)
 
 func init() {
 	NextFunction.GFunction = func(L *lua.LState) int {

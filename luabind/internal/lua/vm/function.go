@@ -3,6 +3,7 @@ package vm
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	lua "github.com/yuin/gopher-lua"
@@ -12,6 +13,7 @@ type goFunction struct {
 	lua.LFunction
 	name   string
 	hidden bool // left out of levels and tracebacks
+	flat   bool
 	leaf   Leaf
 }
 
@@ -45,6 +47,13 @@ func Operator(name string, fn lua.LGFunction) *lua.LFunction {
 	return operator
 }
 
+// Flat marks a Go function that neither calls Lua code nor waits, other than by CallThen and
+// SuspendThen or after NeedCarrier. That goes for what it leaves in its frame too. switch.go says why.
+func Flat(fn *lua.LFunction) *lua.LFunction {
+	goFunctionOf(fn).flat = true
+	return fn
+}
+
 // FunctionName returns the name that a Go function was given, or "".
 func FunctionName(fn *lua.LFunction) string {
 	if fn.IsG {
@@ -68,7 +77,9 @@ type Library struct {
 	Name      string // prefixes the functions' names in tracebacks
 	Functions Functions
 	// Leaves are for some of the functions.
-	Leaves    map[string]Leaf
+	Leaves map[string]Leaf
+	// Flat names those that are, separated by spaces.
+	Flat      string
 	Constants map[string]lua.LValue // never tables
 
 	once    sync.Once
@@ -87,6 +98,9 @@ func (l *Library) New() *lua.LTable {
 		for name, fn := range l.Functions {
 			wrapped := Function(prefix+name, fn)
 			goFunctionOf(wrapped).leaf, fields[name] = l.Leaves[name], wrapped
+		}
+		for name := range strings.FieldsSeq(l.Flat) {
+			Flat(fields[name].(*lua.LFunction))
 		}
 		l.pattern = NewShape(slices.Sorted(maps.Keys(fields))...).pattern
 		for name, value := range fields {

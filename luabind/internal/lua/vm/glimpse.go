@@ -1,8 +1,6 @@
 package vm
 
 import (
-	"unsafe"
-
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -40,11 +38,8 @@ func (rt *Runtime) Glimpse(depth int) (sites []Site) {
 		case fn == nil:
 		case !fn.IsG:
 			p := ProtoOf(fn.Proto)
-			at := int((uintptr(unsafe.Pointer(f.at)) - uintptr(unsafe.Pointer(&p.Code[0]))) / unsafe.Sizeof(p.Code[0]))
-			if f == top {
-				at = p.concatFrom(at)
-			}
-			if at < 0 || at >= len(p.Lines) {
+			at := p.indexOf(f.at)
+			if at < 0 || at >= len(p.Lines) || f == top && p.Code[at].Code != OpConcat {
 				return nil
 			}
 			sites = append(sites, Site{Proto: &p.FunctionProto, Line: int(p.Lines[max(at, 1)])})
@@ -63,20 +58,4 @@ func (rt *Runtime) Glimpse(depth int) (sites []Site) {
 		return nil
 	}
 	return sites
-}
-
-// concatFrom returns the next concatenation, or -1. The loop notes its place only at calls and polls,
-// so that of a frame which has seen neither is left over from another function.
-//
-//go:norace
-func (p *Proto) concatFrom(at int) int {
-	if at >= len(p.Code) {
-		at = 0
-	}
-	for i := range p.Code {
-		if i = (at + i) % len(p.Code); p.Code[i].Code == OpConcat {
-			return i
-		}
-	}
-	return -1
 }

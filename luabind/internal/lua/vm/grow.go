@@ -84,7 +84,7 @@ func (t *table) list(key, value lua.LValue) {
 
 func (t *table) order(key lua.LValue) {
 	if count := len(t.keys); count == cap(t.keys) {
-		t.keys, t.k2i = append(make([]lua.LValue, 0, count+max(firstCapacity, min(count, 1024), count/4)), t.keys...), nil
+		t.keys, t.k2i = append(make([]lua.LValue, 0, count+max(firstCapacity, count)), t.keys...), nil
 	}
 	if t.k2i != nil {
 		t.k2i[key] = cap(t.keys) - len(t.keys)

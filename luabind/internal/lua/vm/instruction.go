@@ -114,6 +114,11 @@ func (code Opcode) event() string {
 	return ""
 }
 
+// mayNest reports whether rare may call a metamethod from Go for the instruction, and not through a frame.
+func (code Opcode) mayNest() bool {
+	return code == OpConcat || code == OpClose || OpEqual <= code && code <= OpGreaterEqual
+}
+
 // operand returns K if the instruction has one, and else a register.
 func (in *Instruction) operand(registers []lua.LValue, index uint8) *lua.LValue {
 	if in.K != nil {

@@ -139,8 +139,10 @@ func (in *Instruction) plus(count int32) *Instruction {
 }
 
 // Pc returns the index of the instruction that a Lua frame is running.
-func (f *Frame) Pc() int {
-	return int((uintptr(unsafe.Pointer(f.at)) - uintptr(unsafe.Pointer(&ProtoOf(f.Fn.Proto).Code[0]))) / unsafe.Sizeof(*f.at))
+func (f *Frame) Pc() int { return ProtoOf(f.Fn.Proto).indexOf(f.at) }
+
+func (p *Proto) indexOf(in *Instruction) int {
+	return int((uintptr(unsafe.Pointer(in)) - uintptr(unsafe.Pointer(&p.Code[0]))) / unsafe.Sizeof(*in))
 }
 
 // words are the two halves of an LValue.

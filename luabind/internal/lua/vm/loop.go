@@ -22,7 +22,7 @@ func (rt *Runtime) loop() {
 		order ordering
 	)
 resume:
-	if rt.stack.frame.Fn.IsG {
+	if rt.stack.frame.Fn.IsG || rt.paused {
 		return
 	}
 resumeLua:
@@ -225,6 +225,7 @@ dispatch:
 			goto setInteger
 		}
 	case OpConcat:
+		rt.stack.frame.at = in // for Glimpse
 		v = rt.join(rt.stack.registers()[in.B:][:in.C])
 		goto setIfFound
 
@@ -305,6 +306,13 @@ dispatch:
 		}
 		goto next
 	case OpEachCall:
+		if object, control := &r[in.A+1], &r[in.A+2]; isFunction(r[in.A]) && functionIn(&r[in.A]) == ItemFunction && isTable(*object) && isInt(*control) && in.B <= 2 {
+			if items, at := tableIn(object).array, intIn(control); uint64(at) < uint64(len(items)) && isSmall(at+1) && !isNil(items[at]) && !rt.watched {
+				store(control, intKind, &smallIntegers[at+1-leastSmall])
+				r[in.A+4], r[in.A+5] = *control, items[at]
+				goto jumpBack
+			}
+		}
 		if more, known := rt.iterate(rt.stack.registers()[in.A:], in.B); more {
 			goto jumpBack
 		} else if known {
@@ -344,7 +352,9 @@ dispatch:
 		}
 		p, callee := ProtoOf(fn.Proto), f.next
 		if callee == nil || base+int(p.NumUsedRegisters) > len(s.array) || p.IsVarArg != 0 {
-			break
+			f.at, s.top = in, base+count
+			s.begin(base-1, base-1, int(in.N), 0)
+			goto resumeLua
 		}
 		callee.base, callee.results, callee.want, callee.flags = base, int32(base-1), int16(in.N), 0
 		f.at, callee.Fn, s.frame = in, fn, callee
@@ -361,6 +371,13 @@ dispatch:
 					goto next
 				}
 			}
+		} else if ok && !fn.IsG && in.C == 0 && rt.fuel > 0 {
+			s := rt.stack
+			at := s.frame.base + int(in.A)
+			rt.fuel--
+			s.frame.at, s.top = in, at+1+int(in.B)
+			s.tailCall(s.frame, at)
+			goto resumeLua
 		}
 	case OpReturn:
 		s := rt.stack
@@ -456,5 +473,5 @@ jumpBack:
 		goto next
 	}
 	rt.pollBeforeJump(in)
-	goto resumeLua
+	goto resume
 }

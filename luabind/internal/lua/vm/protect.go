@@ -80,12 +80,19 @@ func pcallFailed(*lua.LState) int { return 2 }
 
 // execute is run, with the errors caught that a pcall above floor waits for.
 func (s *stack) execute(floor *Frame) {
-	nesting := s.nesting
-	for {
-		guard, err := s.attempt(floor)
-		if guard == nil {
+	for nesting := s.nesting; ; {
+		if s.failure == nil {
+			if s.attempt(floor); s.failure == nil {
+				return
+			}
+		}
+		if s.rt.carrier == nil && nesting == 0 {
+			s.nesting = 0
+			s.rt.mustMove()
 			return
 		}
+		guard, err := s.failure.guard, s.failure.err
+		s.failure = nil
 		at, handler := checkpoint{guard.base, nesting, guard}, lua.LValue(nil)
 		if guard.flags&handles != 0 {
 			at.top, handler = at.top+1, s.array[guard.base]
@@ -97,24 +104,31 @@ func (s *stack) execute(floor *Frame) {
 	}
 }
 
-func (s *stack) attempt(floor *Frame) (guard *Frame, err *Error) {
+// A failure is an error, and the pcall that has caught it.
+type failure struct {
+	guard *Frame
+	err   *Error
+}
+
+func (s *stack) attempt(floor *Frame) {
 	returned := false
 	defer func() {
 		if returned {
 			return
 		}
-		for guard = s.frame; guard != floor; guard = guard.Parent {
+		for guard := s.frame; guard != floor; guard = guard.Parent {
 			if guard.flags&protects != 0 {
-				if err = s.caught(recover()); err.Fatal {
+				err := s.caught(recover())
+				if err.Fatal {
 					panic(err)
 				}
+				s.failure = &failure{guard, err}
 				return
 			}
 		}
 	}()
 	s.run(floor)
 	returned = true
-	return nil, nil
 }
 
 // A checkpoint is what a protected call restores after an error.

@@ -5,7 +5,10 @@ import lua "github.com/yuin/gopher-lua"
 // rare does an instruction in full: it may raise, run code, move the stack, or begin a frame for the loop to enter.
 func (rt *Runtime) rare(in *Instruction) {
 	s, L, f := rt.stack, &rt.state, rt.stack.frame
-	f.at = in
+	if f.at = in; (in.Code.mayNest() || rt.fuel <= 0) && rt.mustMove() {
+		f.at = in.plus(-1)
+		return
+	}
 	r, a, top := s.array[f.base:], f.base+int(in.A), s.top
 	s.cover(f)
 	switch in.Code {
@@ -132,6 +135,10 @@ func (s *stack) spread(register, want int) bool {
 
 func (rt *Runtime) pollBeforeJump(in *Instruction) {
 	f := rt.stack.frame
+	if rt.mustMove() {
+		f.at = in.plus(in.N)
+		return
+	}
 	f.at = in
 	// What lies above the locals is stale, and must not keep anything from the sweep.
 	live := int(in.A)

@@ -67,11 +67,12 @@ type Runtime struct {
 	show func(lua.LValue) // see BeginMarking
 	mark tableFlags
 
-	watchers []*Watcher
-	transfer transfer
+	wantsCarrier bool // see NeedCarrier
+	watchers     []*Watcher
+	transfer     transfer
 
 	current, following *Thread
-	carrier            *carrier  // the one that is running
+	carrier            *carrier  // the one that is running, if any
 	threads            []*Thread // those that hold a stack
 	pinned             int       // calls in progress that may not suspend
 	locals             []local

@@ -19,6 +19,7 @@ type stack struct {
 	frame, bottom *Frame
 	open          *upvalue // the highest first
 	closing       []int    // where the live <close> variables are
+	failure       *failure // caught, and to be handled on a carrier
 	nesting       int      // calls in progress from Go into Lua
 
 	rt     *Runtime
@@ -34,7 +35,7 @@ type Frame struct {
 	at      *Instruction // what a Lua function is running; the loop notes that only where it may be asked
 	base    int
 	results int32 // where they go
-	extra   int32 // arguments for ...
+	extra   int32 // arguments for ..., or all that a Go function was last entered with
 	depth   int32
 	want    int16
 	flags   frameFlags
@@ -69,6 +70,7 @@ func (s *stack) reset() {
 	for f := s.bottom; f != nil && f.Fn != nil; f = f.next {
 		f.Fn, f.then, f.at = nil, nil, nil
 	}
+	s.failure = nil
 	s.frame, s.top, s.closing, s.nesting, s.rt, s.thread = nil, 0, nil, 0, nil, nil
 }
 

@@ -9,6 +9,10 @@ import (
 // Threads run on a carrier: a goroutine that Run enters as a coroutine. A thread that stops with no Go
 // frames on its stack just returns, and the carrier goes on with the next thread or back to the pool.
 // One that has such frames keeps the carrier until it is resumed, and Run takes another for the next.
+//
+// Entering a carrier and leaving it is a tenth of a small message's cost. So Run begins on its caller's own
+// goroutine, and moves to a carrier just before the first thing that might have to wait with Go frames:
+// any Go function that is not marked as flat, a poll, or a metamethod that Go code calls.
 
 type carrier struct {
 	rt    *Runtime
@@ -38,6 +42,10 @@ func (t *Thread) Run() Status {
 	rt.following = t
 	for ; rt.following.child != nil; rt.following = rt.following.child {
 		rt.following.proceed(Normal)
+	}
+	if first := rt.following; first.carrier == nil && first.notes == nil && !first.closing && !rt.watched && !rt.wantsCarrier {
+		rt.carrier = nil
+		first.main()
 	}
 	for rt.following != nil {
 		c := rt.following.carrier
@@ -69,14 +77,19 @@ func (t *Thread) takeOver() {
 	t.proceed(Running)
 }
 
-// main runs t on the carrier, until it pauses or ends.
+// main runs t until it pauses or ends.
 func (t *Thread) main() {
 	rt, s, fresh := t.rt, t.stack, t.status == Fresh
 	t.takeOver()
 	returned := false
 	defer func() {
-		if !returned {
-			t.err = s.caught(recover())
+		if returned {
+			return
+		}
+		if raised := recover(); raised == errNeedsCarrier {
+			s.top, rt.following = s.frame.base+int(s.frame.extra), t
+		} else {
+			t.err = s.caught(raised)
 			t.end(Failed)
 		}
 	}()
@@ -94,6 +107,28 @@ func (t *Thread) main() {
 		t.end(Finished)
 	}
 }
+
+// mustMove reports whether the running thread has paused, to go on from the same place on a carrier.
+func (rt *Runtime) mustMove() bool {
+	if rt.carrier == nil && rt.stack.nesting == 0 {
+		rt.following, rt.paused = rt.current, true
+	}
+	return rt.paused
+}
+
+var errNeedsCarrier = &Error{Value: lua.LNil, Fatal: true}
+
+// NeedCarrier is for a flat function that finds it must call Lua code. It may begin
+// the function again, so that must have done nothing yet. It is slow, but only once.
+func NeedCarrier(L *lua.LState) {
+	if rt := RuntimeOf(L); rt.carrier == nil && rt.stack.nesting == 0 {
+		rt.wantsCarrier = true
+		panic(errNeedsCarrier)
+	}
+}
+
+// HasCarrier is false inside a flat function that has not needed one. Lua code that it calls cannot wait.
+func HasCarrier(L *lua.LState) bool { return RuntimeOf(L).carrier != nil }
 
 func (t *Thread) end(status Status) {
 	t.halt(status)
@@ -125,7 +160,7 @@ func (rt *Runtime) block(next *Thread) {
 
 // CheckSuspend raises if the running code may not wait for the host.
 func CheckSuspend(L *lua.LState) {
-	if RuntimeOf(L).pinned > 0 {
+	if rt := RuntimeOf(L); rt.pinned > 0 || rt.carrier == nil && rt.stack.nesting > 0 {
 		Raise(L, "attempt to yield across a C-call boundary")
 	}
 }

@@ -26,7 +26,6 @@ const (
 	frozen                            // services share the table, and nothing changes it
 	lazy                              // it is filled at its first use
 	live                              // its contents are a Source's
-	noted                             // it has a ViewNote
 
 	// marked is the number of the sliced sweep that has reached the table.
 	markShift            = iota
@@ -232,9 +231,20 @@ func SetInt(t *lua.LTable, i int64, value lua.LValue) {
 
 // Append sets the key after t's border.
 func Append(t *lua.LTable, value lua.LValue) {
-	data := writable(t)
-	data.wrote(nil, value)
-	data.setInt(int64(data.length())+1, nil, value)
+	data := tableOf(t)
+	// The last border is nearly always where the next item goes.
+	if at := int(data.border); data.flags&guarded == 0 && at > 0 && at+1 < len(data.array) && !isNil(value) {
+		if around := data.array[at-1 : at+2]; !isNil(around[0]) && isNil(around[1]) && isNil(around[2]) {
+			around[1] = value
+			data.border++
+			return
+		}
+	}
+	writable(t).wrote(nil, value)
+	at := data.length() + 1
+	if data.setInt(int64(at), nil, value); at <= len(data.array) && !isNil(value) {
+		data.border = uint32(at)
+	}
 }
 
 func (t *table) set(key, value lua.LValue) {

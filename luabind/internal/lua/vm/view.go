@@ -7,10 +7,10 @@ import lua "github.com/yuin/gopher-lua"
 
 const readOnlyText = "attempt to change a shared table"
 
-// A specialTable is lazy, live or noted.
+// A specialTable is lazy or live.
 type specialTable struct {
 	table
-	// detail is the function that fills it, its Source or its note.
+	// detail is the function that fills it, or its Source.
 	detail any
 }
 
@@ -53,20 +53,7 @@ func (t *table) fill() {
 	}
 }
 
-// NewBlankView returns a view that others can refer to before FillView gives it
-// its data. Nothing may read it until then. ViewNote returns note.
-func NewBlankView(note lua.LValue) *lua.LTable {
-	return (&specialTable{table{Metatable: lua.LNil, flags: frozen | noted}, note}).lua()
-}
-
-// FillView completes a blank view. It takes data over, whose tables must be views too.
-func FillView(view, data *lua.LTable) {
-	Freeze(data)
-	*tableOf(view) = *tableOf(data)
-	tableOf(view).flags |= noted
-}
-
-// Freeze makes data a view, and leaves reading nothing to tidy in it.
+// Freeze makes data, whose tables must be views too, a view, and leaves reading nothing to tidy in it.
 func Freeze(data *lua.LTable) {
 	t := writable(data)
 	t.gather()
@@ -75,10 +62,15 @@ func Freeze(data *lua.LTable) {
 	t.flags |= frozen
 }
 
-// ViewNote returns the note that v was made with, or LNil if it has none.
+// SetViewNote gives a table that is to be frozen a note. It stands where a view has no metatable.
+func SetViewNote(view *lua.LTable, note *Light) { view.Metatable = note }
+
+// ViewNote returns the note of v, or LNil if it has none.
 func ViewNote(v lua.LValue) lua.LValue {
-	if t, ok := v.(*lua.LTable); ok && tableOf(t).flags&noted != 0 {
-		return tableOf(t).special().detail.(lua.LValue)
+	if t, ok := v.(*lua.LTable); ok {
+		if note, ok := t.Metatable.(*Light); ok {
+			return note
+		}
 	}
 	return lua.LNil
 }

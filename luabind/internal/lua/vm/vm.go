@@ -9,8 +9,7 @@
 //
 // # The loop
 //
-// loop.go is one switch over decoded instructions. It holds the usual case of each, which can neither
-// raise nor run other code, and leaves all else to rare.go. A call of a Lua function or a metamethod
+// loop.go is one switch over decoded instructions. It holds the usual case of each, and leaves all else to rare.go. A call of a Lua function or a metamethod
 // pushes a Frame and goes round the same loop. Calls and backward jumps burn fuel, and when that runs out
 // the host may interrupt or take a sample. Hooks, coverage and the debugger see each step through watch.go.
 //

@@ -168,7 +168,8 @@ func (f *liveFreezer) fill(b *branch, source, before *lua.LTable, depth int) {
 	if f.rows != nil && before != nil {
 		oldKey = f.rows.Origins(before, source)
 	}
-	data := f.Copy(source, func(key, value lua.LValue) (_, _ lua.LValue) {
+	data := f.Copy(source)
+	f.Freeze(data, func(key, value lua.LValue) (_, _ lua.LValue) {
 		f.checkKey(f.L, source, key, &b.Place)
 		if t, ok := value.(*lua.LTable); ok {
 			return key, f.child(b, key, oldKey(key), t, before, depth+1)
@@ -178,7 +179,6 @@ func (f *liveFreezer) fill(b *branch, source, before *lua.LTable, depth int) {
 		}
 		return key, value
 	})
-	vm.Freeze(data)
 	for len(f.next.tables) <= b.index {
 		f.next.tables = append(f.next.tables, branchData{})
 	}

@@ -71,13 +71,14 @@ func (f *fixedFreezer) table(source *lua.LTable, from *origin) *lua.LTable {
 	if f.strict && vm.TableMetatable(source) != nil && !vm.IsView(source) {
 		vm.Raise(f.L, "Can't share metatable at %s", from.String())
 	}
-	view := vm.NewBlankView(&vm.Light{Value: from})
+	view := f.Copy(source)
+	vm.SetViewNote(view, &vm.Light{Value: from})
 	f.Later(func() {
-		vm.FillView(view, f.Copy(source, func(key, value lua.LValue) (_, _ lua.LValue) {
+		f.Freeze(view, func(key, value lua.LValue) (_, _ lua.LValue) {
 			// No path leads to a table that is a key.
 			key = f.value(key, edition.Place{Parent: &from.Place, Key: lua.LNil})
 			return key, f.value(value, edition.Place{Parent: &from.Place, Key: key})
-		}))
+		})
 	})
 	return view
 }

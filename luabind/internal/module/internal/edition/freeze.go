@@ -32,18 +32,21 @@ type unchanged struct{}
 
 func (unchanged) Convert(v lua.LValue) lua.LValue { return v }
 
-// Copy returns what pairs gives for source, with each entry as convert makes it.
-func (f *Freezer) Copy(source *lua.LTable, convert func(key, value lua.LValue) (_, _ lua.LValue)) *lua.LTable {
-	var data *lua.LTable
+// Copy returns what pairs gives for source.
+func (f *Freezer) Copy(source *lua.LTable) *lua.LTable {
 	if vm.Metafield(f.L, source, "__pairs") == lua.LNil {
-		data = vm.Copy(source, unchanged{})
-	} else {
-		data = vm.NewTable(0, 0)
-		codec.Pairs(f.L, source, func(key, value lua.LValue) {
-			f.pacer.Step(f.L)
-			vm.Set(data, key, value)
-		})
+		return vm.Copy(source, unchanged{})
 	}
+	data := vm.NewTable(0, 0)
+	codec.Pairs(f.L, source, func(key, value lua.LValue) {
+		f.pacer.Step(f.L)
+		vm.Set(data, key, value)
+	})
+	return data
+}
+
+// Freeze makes each entry of a copy what convert gives for it, and then makes the copy a view.
+func (f *Freezer) Freeze(data *lua.LTable, convert func(key, value lua.LValue) (_, _ lua.LValue)) {
 	var moved [][3]lua.LValue
 	vm.ForEach(data, func(key, value lua.LValue) {
 		f.pacer.Step(f.L)
@@ -58,9 +61,9 @@ func (f *Freezer) Copy(source *lua.LTable, convert func(key, value lua.LValue) (
 		vm.Set(data, entry[1], entry[2])
 	}
 	if len(moved) > 0 {
-		data = vm.Copy(data, unchanged{}) // the old keys belong to the writer
+		vm.DropRemoved(data, func(lua.LValue) bool { return true }) // the old keys belong to the writer
 	}
-	return data
+	vm.Freeze(data)
 }
 
 // IsPlain reports whether v is a string, a number or a boolean.
