@@ -21,6 +21,12 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 	profile := flags.String("profile", "", "write a pprof profile of the Lua code to `FILE`")
 	watch := flags.Bool("watch", false, "reload each file when it is saved")
 	showVersion := flags.Bool("version", false, "print the version")
+	flags.BoolVar(showVersion, "v", false, "the same, as for lua")
+	var prelude []string
+	flags.Func("e", "run the Lua `CODE` before the script, or without one, as for lua", func(code string) error {
+		prelude = append(prelude, code)
+		return nil
+	})
 	return func(args []string) (int, error) {
 		if *showVersion {
 			fmt.Println(describeVersion())
@@ -34,12 +40,20 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 		}
 		if program.Script != "" && (len(args) == 0 || filepath.Clean(args[0]) != filepath.Clean(program.Script)) {
 			args = append([]string{program.Script}, args...)
+		} else if len(args) == 0 && prelude != nil {
+			args = []string{os.DevNull}
 		} else if len(args) == 0 {
 			return 0, usageError("name a script or a skynet config file")
 		}
 		config, err := readProject(args[0], args[1:])
-		if err == nil {
-			err = settings.apply(&config, filepath.Dir(args[0]))
+		folder := filepath.Dir(args[0])
+		if config.prelude = prelude; args[0] == os.DevNull {
+			folder, config.Dir = ".", "."
+		}
+		if err == nil && prelude != nil && config.Script == "" {
+			return 0, usageError("-e goes with a script, not with a skynet config file")
+		} else if err == nil {
+			err = settings.apply(&config, folder)
 		}
 		if err == nil {
 			err = config.AwaitEditor()

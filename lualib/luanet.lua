@@ -138,7 +138,9 @@ function luanet.reload(name, options) return require("luanet.reload")(name, opti
 ---@overload fun(migrate: fun())
 function luanet.on_reload(id, migrate)
 	if type(id) == "function" then return end
-	if type(id) ~= "string" and math.type(id) ~= "integer" then error("on_reload takes a function, or an id and a function; got " .. type(id), 2) end
+	if type(id) ~= "string" and math.type(id) ~= "integer" then
+		error("on_reload takes a function, or an id and a function; got " .. type(id), 2)
+	end
 	if type(migrate) ~= "function" then error("on_reload takes a function; got " .. type(migrate), 2) end
 end
 

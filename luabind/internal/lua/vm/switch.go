@@ -10,7 +10,7 @@ import (
 // frames on its stack just returns, and the carrier goes on with the next thread or back to the pool.
 // One that has such frames keeps the carrier until it is resumed, and Run takes another for the next.
 //
-// Entering a carrier and leaving it is a tenth of a small message's cost. So Run begins on its caller's own
+// Entering a carrier and leaving it is a large part of a small message's cost. So Run begins on its caller's own
 // goroutine, and moves to a carrier just before the first thing that might have to wait with Go frames:
 // any Go function that is not marked as flat, a poll, or a metamethod that Go code calls.
 
