@@ -9,6 +9,6 @@ files["lualib/types"] = { unused_args = false }
 -- These programs probe the compiler with code that is odd on purpose.
 files["luabind/internal/lua/compiler/testdata"] = { ignore = { "213", "233", "311", "314", "511" } }
 -- A workload holds values only to keep them alive.
-files["test/bench/tables.lua"] = { ignore = { "311" } }
+files["test/bench"] = { ignore = { "241", "311" } }
 files["lualib/types/globals.lua"] = { ignore = { "121" } }
 files["lualib/types/testing.lua"] = { ignore = { "111", "113", "121" } }

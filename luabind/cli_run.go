@@ -45,14 +45,12 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 		} else if len(args) == 0 {
 			return 0, usageError("name a script or a skynet config file")
 		}
-		config, err := readProject(args[0], args[1:])
+		config, err := readProject(args[0], args[1:], prelude != nil)
 		folder := filepath.Dir(args[0])
 		if config.prelude = prelude; args[0] == os.DevNull {
 			folder, config.Dir = ".", "."
 		}
-		if err == nil && prelude != nil && config.Script == "" {
-			return 0, usageError("-e goes with a script, not with a skynet config file")
-		} else if err == nil {
+		if err == nil {
 			err = settings.apply(&config, folder)
 		}
 		if err == nil {
@@ -66,14 +64,14 @@ func defineRun(flags *flag.FlagSet) func([]string) (int, error) {
 	}
 }
 
-func readProject(path string, args []string) (config Config, err error) {
+func readProject(path string, args []string, isScript bool) (config Config, err error) {
 	config = programConfig()
 	config.Stdin = cmp.Or[io.Reader](config.Stdin, os.Stdin)
 	isConfig, err := IsSkynetConfig(path)
 	if err != nil {
 		return config, err
 	}
-	if isConfig {
+	if isConfig && !isScript {
 		err = config.ReadSkynet(path)
 	} else {
 		config.Script, config.Args = path, slices.Concat(config.Args, args)

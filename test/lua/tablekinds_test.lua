@@ -40,7 +40,7 @@ local function collect(...)
 end
 
 local readers = {
-	length = function(t) return #t.list, rawlen(t.list), table.getn(t.list), table.maxn(t.list) end,
+	length = function(t) return #t.list, rawlen(t.list), table.getn(t.list), table.maxn(t.list) end, -- luacheck: ignore 143
 	raw = function(t) return rawget(t.list, 2), rawget(t.record, "id"), next(t.grammar) end,
 	loops = function(t) return collect(pairs(t.record)), collect(ipairs(t.list)), collect(next, t.list) end,
 	library = function(t) return table.concat(t.list), table.move(t.list, 1, 3, 1, {}), table.unpack(t.list) end,

@@ -117,7 +117,13 @@ var runChunk = vm.Operator("launch", func(L *lua.LState) int {
 	if s.launch.isStart && s.node.options.Script != "" {
 		list := vm.NewList(slices.Clone(args))
 		vm.SetInt(list, 0, lua.LString(s.node.options.Script))
-		vm.SetInt(list, -1, lua.LString(os.Args[0]))
+		command := []string{os.Args[0]}
+		for _, source := range s.node.options.Prelude {
+			command = append(command, "-e", source)
+		}
+		for i, word := range command {
+			vm.SetInt(list, int64(i-len(command)), lua.LString(word))
+		}
 		vm.SetString(s.rt.Globals, "arg", list)
 		for _, source := range s.node.options.Prelude {
 			proto, err := stdlib.CompileChunk(source, "=(command line)")

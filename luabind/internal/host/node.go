@@ -29,8 +29,8 @@ import (
 	"luanet/luabind/internal/lua/vm"
 )
 
-// DefaultStopTimeout is how long an orderly stop may take, unless Options says otherwise.
-const DefaultStopTimeout = 30 * time.Second
+// defaultStopTimeout is how long an orderly stop may take, unless Options says otherwise.
+const defaultStopTimeout = 30 * time.Second
 
 // Options configure a node.
 type Options struct {
@@ -93,7 +93,7 @@ func NewNode(options Options) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.StopTimeout = cmp.Or(options.StopTimeout, DefaultStopTimeout)
+	options.StopTimeout = cmp.Or(options.StopTimeout, defaultStopTimeout)
 	n := &Node{options: options, env: map[string]string{}, started: make(chan struct{})}
 	maps.Copy(n.env, options.Env)
 	n.log.out = log

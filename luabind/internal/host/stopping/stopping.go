@@ -7,6 +7,7 @@
 package stopping
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -166,7 +167,7 @@ func (q *Sequence) begin(status int, err error, drain time.Duration) {
 	defer q.mu.Unlock()
 	// A drain gives no status, so a stop that ends it still can.
 	if !q.hasStatus && drain == 0 {
-		q.hasStatus, q.status, q.err = true, max(q.status, status), err
+		q.hasStatus, q.status, q.err = true, cmp.Or(q.status, status), err
 	}
 	if !q.Begun() {
 		q.orderly = !q.aborted

@@ -84,8 +84,8 @@ func ReadChunk(path string) (string, error) {
 	return skipPreamble(content.String()), nil
 }
 
-// CompileFile reads a file of source or of string.dump's output. Its errors read like loadfile's.
-func CompileFile(path string) (*vm.Proto, error) {
+// compileFile reads a file of source or of string.dump's output. Its errors read like loadfile's.
+func compileFile(path string) (*vm.Proto, error) {
 	chunk, err := ReadChunk(path)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func loadPath(L *lua.LState, path, mode string) (*vm.Proto, error) {
 	if cached := stateOf(L).options.LoadFile; cached != nil {
 		return cached(L, path)
 	}
-	return CompileFile(path)
+	return compileFile(path)
 }
 
 // loadArgument compiles the file that argument 1 names, or else standard input.

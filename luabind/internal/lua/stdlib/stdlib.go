@@ -19,7 +19,7 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// Path and CPath are the first values of package.path and package.cpath.
 	Path, CPath string
-	// LoadFile is the code cache behind loadfile and dofile. Nil means CompileFile.
+	// LoadFile is the code cache behind loadfile and dofile. Nil means compileFile.
 	LoadFile func(L *lua.LState, path string) (*vm.Proto, error)
 	// Searcher is package.searchers[2]. Nil gives one that looks along package.path.
 	Searcher lua.LGFunction

@@ -178,11 +178,11 @@ func (l *lexer) unicodeEscape(text []byte) (longer []byte, fault string) {
 		return text, "missing '}'"
 	}
 	l.offset++
-	return AppendUTF8(text, uint32(code)), ""
+	return appendUTF8(text, uint32(code)), ""
 }
 
-// AppendUTF8 encodes a code below 2^31 as Lua does: surrogates and up to six bytes are allowed.
-func AppendUTF8(text []byte, code uint32) []byte {
+// appendUTF8 encodes a code below 2^31 as Lua does: surrogates and up to six bytes are allowed.
+func appendUTF8(text []byte, code uint32) []byte {
 	if code < 0x80 {
 		return append(text, byte(code))
 	}

@@ -36,7 +36,7 @@ func TypeError(L *lua.LState, n int, wanted string) int {
 	if _, light := Arg(L, n).(*Light); light {
 		got = "light userdata"
 	} else if n <= L.GetTop() {
-		got = ObjectTypeName(L, Arg(L, n))
+		got = objectTypeName(L, Arg(L, n))
 	}
 	return ArgError(L, n, "%s expected, got %s", wanted, got)
 }

@@ -88,7 +88,7 @@ func compareObjects(L *lua.LState, event string, a, b lua.LValue) bool {
 	if handler != lua.LNil {
 		return lua.LVAsBool(Apply(L, handler, a, b))
 	}
-	first, second := ObjectTypeName(L, a), ObjectTypeName(L, b)
+	first, second := objectTypeName(L, a), objectTypeName(L, b)
 	if first == second {
 		Raise(L, "attempt to compare two %s values", first)
 	}

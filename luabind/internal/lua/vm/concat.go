@@ -15,8 +15,8 @@ type shortString[T any] struct {
 	bytes T
 }
 
-// NewString returns a copy of text as a value.
-func NewString(text []byte) lua.LValue {
+// newString returns a copy of text as a value.
+func newString(text []byte) lua.LValue {
 	switch size := len(text); {
 	case size <= 16:
 		s := &shortString[[16]byte]{}
@@ -48,7 +48,7 @@ func (rt *Runtime) join(parts []lua.LValue) lua.LValue {
 	Charge(&rt.state, size)
 	var scratch [128]byte
 	if size <= len(scratch) {
-		return NewString(appendParts(scratch[:0], parts))
+		return newString(appendParts(scratch[:0], parts))
 	}
 	return lua.LString(Bytes(appendParts(make([]byte, 0, size), parts)))
 }

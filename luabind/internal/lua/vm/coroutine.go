@@ -21,13 +21,13 @@ func CheckResume(L *lua.LState, co *Thread, nargs int) *Error {
 	}
 	switch {
 	case co.status >= Finished:
-		return NewError("cannot resume dead coroutine")
+		return newError("cannot resume dead coroutine")
 	case co.Owner != nil || co.status != Fresh && co.status != Yielded:
-		return NewError("cannot resume non-suspended coroutine")
+		return newError("cannot resume non-suspended coroutine")
 	case depth >= maxResumeDepth || !HasCarrier(L):
-		return NewError("C stack overflow")
+		return newError("C stack overflow")
 	case !co.ownStack().hold(co.stack.top + nargs + 1):
-		return NewError("too many arguments to resume")
+		return newError("too many arguments to resume")
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ func Resumed(L *lua.LState) (co *Thread, count int, err *Error) {
 		move(co.stack, rt.stack, count)
 	} else {
 		co.stack.top -= count
-		count, err = 0, NewError("too many results to resume")
+		count, err = 0, newError("too many results to resume")
 	}
 	if co.status == Finished {
 		co.Discard()

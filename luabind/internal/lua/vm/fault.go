@@ -9,7 +9,7 @@ import (
 // operandError raises "attempt to <action> a T value", and names the operand in
 // that slot of the running instruction. Inside a library function, it has neither name nor position.
 func operandError(L *lua.LState, action string, value lua.LValue, slot int) {
-	operandFault(L, fmt.Sprintf("attempt to %s a %s value", action, ObjectTypeName(L, value)), slot, "")
+	operandFault(L, fmt.Sprintf("attempt to %s a %s value", action, objectTypeName(L, value)), slot, "")
 }
 
 // operandFault raises a message that has the name of an operand between two texts.
@@ -28,5 +28,5 @@ func cannotCall(L *lua.LState, value lua.LValue) {
 	if kind, callee := (&Frame{Parent: CurrentFrame(L)}).Name(); kind != "" && !CurrentFrame(L).Fn.IsG {
 		name = fmt.Sprintf(" (%s '%s')", kind, callee)
 	}
-	operandFault(L, "attempt to call a "+ObjectTypeName(L, value)+" value"+name, -1, "")
+	operandFault(L, "attempt to call a "+objectTypeName(L, value)+" value"+name, -1, "")
 }

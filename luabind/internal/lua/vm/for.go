@@ -52,7 +52,7 @@ func integerLimit(limit lua.LValue, step int64) (int64, bool) {
 func (rt *Runtime) forNumber(v lua.LValue, role string) lua.LValue {
 	number, ok := ToNumber(v)
 	if !ok {
-		Raise(&rt.state, "bad 'for' %s (number expected, got %s)", role, ObjectTypeName(&rt.state, v))
+		Raise(&rt.state, "bad 'for' %s (number expected, got %s)", role, objectTypeName(&rt.state, v))
 	}
 	return number
 }

@@ -24,8 +24,8 @@ type Error struct {
 	handled bool
 }
 
-// NewError returns an error whose value is text, with no position added.
-func NewError(text string) *Error { return &Error{Value: lua.LString(text)} }
+// newError returns an error whose value is text, with no position added.
+func newError(text string) *Error { return &Error{Value: lua.LString(text)} }
 
 func (e *Error) Error() string {
 	if text, ok := ToString(e.Value); ok {
@@ -44,7 +44,7 @@ func Raise(L *lua.LState, format string, args ...any) int {
 	if frame != nil && frame.Fn.IsG && !frame.hidden() {
 		frame = frame.Parent
 	}
-	panic(NewError(frame.visible().Where() + fmt.Sprintf(format, args...)))
+	panic(newError(frame.visible().Where() + fmt.Sprintf(format, args...)))
 }
 
 // Pcall is Lua's pcall. Its status takes the place that the function itself had on the stack.
@@ -185,9 +185,9 @@ func (s *stack) caught(raised any) *Error {
 	if err, ok := raised.(*Error); ok {
 		return err
 	} else if isFull { // LState.Push has no other way to say so
-		return NewError(s.frame.visible().Where() + "stack overflow")
+		return newError(s.frame.visible().Where() + "stack overflow")
 	}
-	return NewError(fmt.Sprintf("%sinternal error: %v", s.frame.visible().Where(), raised))
+	return newError(fmt.Sprintf("%sinternal error: %v", s.frame.visible().Where(), raised))
 }
 
 // recoverTo runs the handler, unwinds, and closes the variables that the error leaves behind.
@@ -247,5 +247,5 @@ func (s *stack) handle(err *Error, handler lua.LValue) *Error {
 			panic(err)
 		}
 	}
-	return NewError(handlingFailedText)
+	return newError(handlingFailedText)
 }

@@ -9,9 +9,9 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// PollInterval is the calls and backward jumps between two calls of Host.Poll: some microseconds.
+// pollInterval is the calls and backward jumps between two calls of Host.Poll: some microseconds.
 // It bounds how long an interrupt or a woken service waits.
-const PollInterval = 256
+const pollInterval = 256
 
 // busyPolls earn a service its fieldCache.
 const busyPolls = 64
@@ -86,7 +86,7 @@ func NewRuntime(host Host, pool *Pool) *Runtime {
 	if host == nil {
 		host = standalone{}
 	}
-	rt := &Runtime{Host: host, Pool: pool, fuel: PollInterval, fields: &noFields}
+	rt := &Runtime{Host: host, Pool: pool, fuel: pollInterval, fields: &noFields}
 	rt.openWindow()
 	return rt
 }
@@ -182,8 +182,8 @@ func (rt *Runtime) Close() {
 
 // poll is for the loop, when its fuel has run out. The top must be above the registers in use.
 func (rt *Runtime) poll() {
-	rt.fuel = PollInterval
-	if rt.Instructions += PollInterval; rt.fields == &noFields && rt.Instructions >= busyPolls*PollInterval {
+	rt.fuel = pollInterval
+	if rt.Instructions += pollInterval; rt.fields == &noFields && rt.Instructions >= busyPolls*pollInterval {
 		rt.fields = &fieldCache{}
 	}
 	rt.Host.Poll(&rt.state)

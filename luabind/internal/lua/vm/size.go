@@ -47,15 +47,15 @@ func (p *Proto) OwnBytes() int { return p.ownBytes }
 // shortWhole is the length up to which any part of a string may keep all of it alive.
 const shortWhole = 128
 
-// MayShare reports whether a part of a string may share its bytes, given both lengths. Both must lie between
+// mayShare reports whether a part of a string may share its bytes, given both lengths. Both must lie between
 // the same powers of two, so even a part of a part, however often it is cut, holds less than twice its length.
-func MayShare(part, whole int) bool {
+func mayShare(part, whole int) bool {
 	return whole <= shortWhole || bits.Len(uint(part)) == bits.Len(uint(whole))
 }
 
 // Part returns a slice of a string of whole bytes in a form that is fit to keep. It may raise.
 func Part(L *lua.LState, slice string, whole int) string {
-	if MayShare(len(slice), whole) {
+	if mayShare(len(slice), whole) {
 		return slice
 	}
 	Charge(L, len(slice))

@@ -49,7 +49,7 @@ func (t *Tally) Text(L *lua.LState, text string) lua.LValue {
 
 // Part is Text for a slice of a string of whole bytes, which is shared if it is most of that.
 func (t *Tally) Part(L *lua.LState, slice string, whole int) lua.LValue {
-	if MayShare(len(slice), whole) {
+	if mayShare(len(slice), whole) {
 		t.Add(L, tallyString+len(slice))
 		return lua.LString(slice)
 	}

@@ -29,8 +29,8 @@ func TypeOf(v lua.LValue) lua.LValueType {
 // TypeName returns what Lua's type function returns.
 func TypeName(v lua.LValue) string { return TypeOf(v).String() }
 
-// ObjectTypeName is TypeName, or the metatable's __name, for error messages.
-func ObjectTypeName(L *lua.LState, v lua.LValue) string {
+// objectTypeName is TypeName, or the metatable's __name, for error messages.
+func objectTypeName(L *lua.LState, v lua.LValue) string {
 	if name, ok := Metafield(L, v, "__name").(lua.LString); ok {
 		return string(name)
 	}

@@ -23,11 +23,11 @@ func Attach(n *host.Node, writeLimit int, reusePort bool) {
 	n.Stopping.Flushers.Add(table)
 }
 
-// TableOf returns the node's sockets.
-func TableOf(n *host.Node) *socket.Table { return tables.Of(n) }
+// tableOf returns the node's sockets.
+func tableOf(n *host.Node) *socket.Table { return tables.Of(n) }
 
 // Counts sums up the node's sockets. Any goroutine may call it.
-func Counts(n *host.Node) socket.Counts { return TableOf(n).Counts() }
+func Counts(n *host.Node) socket.Counts { return tableOf(n).Counts() }
 
 // fewOwned is how many ids a service gathers before it first looks for stale ones.
 const fewOwned = 64
@@ -47,7 +47,7 @@ func ownerOf(L *lua.LState) *owner {
 	o := vm.Local[owner](vm.RuntimeOf(L))
 	if o.service == nil {
 		o.service = host.Of(L)
-		o.table = TableOf(o.service.Node())
+		o.table = tableOf(o.service.Node())
 	}
 	return o
 }

@@ -48,7 +48,7 @@ for i = N, 1, -1 do backwards[i] = i end
 print(#backwards)
 
 -- Lua itself takes quadratic time for these, so it gets a shorter run.
-local size = unpack and N or 2000
+local size = rawget(_G, "unpack") and N or 2000
 for _, key in ipairs { function(i) return i end, function(i) return "k" .. i end, function(i) return i * 7919 end } do
 	local set, taken = {}, 0
 	for i = 1, size do set[key(i)] = true end

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// MaxCaptures is the most captures that a pattern may have.
-const MaxCaptures = 32
+// maxCaptures is the most captures that a pattern may have.
+const maxCaptures = 32
 
 type kind uint8
 
@@ -134,7 +134,7 @@ func (c *compiler) next() {
 }
 
 func (c *compiler) openCapture() {
-	if c.captures == MaxCaptures {
+	if c.captures == maxCaptures {
 		c.fail("too many captures")
 		return
 	}

@@ -28,7 +28,7 @@ type Matcher struct {
 	Caller  Caller
 
 	// Patterns have no alternatives, so a match sets every capture and none needs undoing.
-	captures [MaxCaptures]Span
+	captures [maxCaptures]Span
 	work     int
 }
 
