@@ -108,8 +108,8 @@ func (s *Service) routeRequest(m *core.Message) *task {
 	if s.rare != nil && s.holds(m) {
 		return nil
 	}
-	if w := s.launch.ward; w != nil && m.Type() != core.TypeDebug {
-		w.heardAt = s.worker.BeganTick()
+	if s.heardAt != 0 && m.Type() != core.TypeDebug {
+		s.heardAt = 1 + s.worker.BeganTick()
 	}
 	p := s.protocolOf(m.Type())
 	if p == nil {

@@ -27,6 +27,8 @@ type Service struct {
 	running *task
 	polls   pollState
 
+	// heardAt is one more than the tick of a ward's last request or send, and zero in any other service.
+	heardAt   int64
 	protocols []*protocol
 	sessions  sessionTable
 	sleepers  map[lua.LValue]*task // by token

@@ -42,10 +42,8 @@ type Porter interface {
 
 type ward struct {
 	Warden
-	porter Porter // the same, or nil
-	cause  string
-	// heardAt is the tick of its last request or send.
-	heardAt                                    int64
+	porter                                     Porter // the same, or nil
+	cause                                      string
 	started, wantsQuiet, met, shut, hasEmptied bool
 }
 
@@ -79,11 +77,11 @@ func (s *Service) InStart() bool { return s.running == s.launch.task }
 func (s *Service) Worker() *core.Worker { return s.worker }
 
 // Silence returns the ticks since a ward last had a request or a send.
-func (s *Service) Silence() int64 { return s.node.Core.Now() - s.launch.ward.heardAt }
+func (s *Service) Silence() int64 { return s.node.Core.Now() + 1 - s.heardAt }
 
 func (s *Service) wardStarted() {
 	w := s.launch.ward
-	w.started, w.heardAt = true, s.node.Core.Now()
+	w.started, s.heardAt = true, 1+s.node.Core.Now()
 	s.tellLauncher("ADOPT", lua.LString(strings.Join(append([]string{"snlua", s.Name()}, s.launch.args...), " ")))
 	w.Started(s)
 }
