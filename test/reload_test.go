@@ -54,8 +54,8 @@ func TestWatchReloadsHoweverAFileIsSaved(t *testing.T) {
 		skynet.start(function()
 			local shop, last = skynet.newservice "shop"
 			require("luanet").every(1, function()
-				local shown = skynet.call(shop, "lua", "show")
-				if shown ~= last then print("main1", shown) end
+				local shown = "main1\t" .. skynet.call(shop, "lua", "show")
+				if shown ~= last then print(shown) end
 				last = shown
 			end)
 		end)`})

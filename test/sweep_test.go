@@ -10,7 +10,7 @@ func TestALargeServiceIsSweptWhileItRuns(t *testing.T) {
 	t.Parallel()
 	got := succeed(t, project(t, files{"main.lua": `
 		local skynet = require "skynet"
-		skynet.memlimit(200 << 20)
+		skynet.memlimit(64 << 20)
 		skynet.start(function()
 			local world, seen, finalized = {}, setmetatable({}, { __mode = "k" }), 0
 			local mortal = { __gc = function() finalized = finalized + 1 end }
@@ -37,5 +37,5 @@ func TestALargeServiceIsSweptWhileItRuns(t *testing.T) {
 			end))
 			os.exit(0)
 		end)`}), "main.lua")
-	assert.Regexp(t, `^30000\t300\nfalse\t.*not enough memory: main holds [23]\d\d\.`, got.stdout)
+	assert.Regexp(t, `^30000\t300\nfalse\t.*not enough memory: main holds [6-9]\d\.`, got.stdout)
 }

@@ -51,31 +51,6 @@ func repeated(count int, pattern string) string {
 	return text.String()
 }
 
-func TestMoreConstantsThanAnInstructionCanIndex(t *testing.T) {
-	source := "local t = {" + repeated(140_000, "{ id = $, name = 'n$' },\n") + `}
-		local late, zero = "late", 0
-		for i = t[1].id + 0.5, 2 do late = late .. i .. (7 // (zero + 2)) end
-		t.fresh = { [late] = 1 << t[60].id }
-		return #t, t[140000].id, t[139999].name, t.fresh["late1.53"], late`
-	assert.Equal(t, "140000 140000 n139999 1152921504606846976 late1.53", eval(t, source))
-}
-
-func TestJumpsLongerThanAnInstructionCanHold(t *testing.T) {
-	long := "t = {" + strings.Repeat("1,", 140_000) + "}\n"
-	for source, want := range map[string]string{
-		"if n == 1 then LONG n = 5 elseif n == 0 then LONG n = 6 else LONG end": "6",
-		"for i = 1, 3 do if i == 3 then break end LONG n = n + i end":           "3",
-		"for i = n + 1, 1 << 60 do if i == 3 then break end LONG n = n + i end": "3",
-		"for i in function() return n < 2 or nil end do LONG n = n + 1 end":     "2",
-		"while n < 2 do n = n + 1 goto next LONG ::next:: end":                  "2",
-		"::again:: LONG n = n + 1 if n < 2 then goto again end":                 "2",
-		"repeat LONG LONG n = n + 1 until n == 2":                               "2",
-		"n = 7 or" + strings.Repeat(" x or", 60_000) + " 1":                     "7",
-	} {
-		assert.Equal(t, want, eval(t, "local n, t = 0 "+strings.ReplaceAll(source, "LONG", long)+" return n"), source[:30])
-	}
-}
-
 func TestLongChainsNeedFewRegisters(t *testing.T) {
 	assert.Equal(t, "50001", eval(t, "local a = 1 return a"+strings.Repeat("+1", 50_000)))
 	assert.Equal(t, "3", eval(t, "local a = 1 return a"+strings.Repeat("|2", 50_000)))

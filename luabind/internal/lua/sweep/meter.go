@@ -12,9 +12,9 @@ import (
 const (
 	bytesPerFuel = 8
 	// A slice takes about a millisecond, and is due after so many bytes. A cycle
-	// then ends before the service has allocated a fifth of its size.
-	sliceSteps, sliceBytes = 40_000, 256 << 10
-	// A service that may be over its limit has its slices this much sooner.
+	// then ends before the service has allocated a third of its size.
+	sliceSteps, sliceBytes = 40_000, 128 << 10
+	// A service that may be near its limit has its slices this much sooner.
 	urgency = 4
 	// leastWait spares small services, which may hold this much garbage in weak tables and finalizers.
 	leastWait = 512 << 10
@@ -43,7 +43,7 @@ type Meter struct {
 
 	patience            uint8
 	growing, finalizing bool
-	wanted              bool
+	wanted, urgent      bool
 	options             options
 }
 
@@ -93,12 +93,10 @@ func (m *Meter) Refresh() bool {
 	return false
 }
 
-func (m *Meter) mayBeOver() bool { return m.limit > 0 && m.bytes+m.rt.Charged-m.chargedThen > m.limit }
-
 // Due reports whether the runtime has allocated enough for a Step.
 func (m *Meter) Due() bool {
 	if m.cycle != nil {
-		return m.work()-m.sliced >= sliceBytes || m.mayBeOver() && m.work()-m.sliced >= sliceBytes/urgency
+		return m.work()-m.sliced >= sliceBytes || m.urgent && m.work()-m.sliced >= sliceBytes/urgency
 	}
 	worked, charged := m.work()-m.workThen, m.rt.Charged-m.chargedThen
 	if m.limit > 0 {
@@ -134,6 +132,7 @@ func (m *Meter) Step(L *lua.LState) (measured bool) {
 			return true
 		}
 		m.cycle, m.wanted, m.sliced = c, false, m.work()
+		m.urgent = m.limit > 0 && m.bytes+m.rt.Charged-m.chargedThen > m.limit*3/4
 		m.begin()
 	}
 	c, steps := m.cycle, sliceSteps

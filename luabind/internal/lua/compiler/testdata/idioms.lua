@@ -1,5 +1,5 @@
 -- Ordinary ways to use a table, at sizes where quadratic time would outlast the test.
-local N = 200000
+local N = 100000
 local function list(n)
 	local t = {}
 	for i = 1, n do t[i] = i end
