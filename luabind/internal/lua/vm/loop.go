@@ -366,8 +366,10 @@ dispatch:
 	case OpTailCall:
 		if fn, ok := r[in.A].(*lua.LFunction); ok && fn.IsG && in.C == 0 && !rt.watched {
 			if leaf := goFunctionOf(fn).leaf; leaf != nil {
-				if v = leaf(&rt.state, rt.stack.registers()[in.A+1:][:in.B]); v != nil && !isNothing(v) {
-					r[in.A], rt.stack.top = v, rt.stack.frame.base+int(in.A)+1
+				if v = leaf(&rt.state, rt.stack.registers()[in.A+1:][:in.B]); v != nil {
+					if r[in.A], rt.stack.top = v, rt.stack.frame.base+int(in.A)+1; isNothing(v) {
+						rt.stack.top--
+					}
 					goto next
 				}
 			}
