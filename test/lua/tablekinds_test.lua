@@ -54,6 +54,15 @@ local readers = {
 	lpeg = function(t) return select(2, pcall(lpeg.P, t.rule)), (lpeg.P "word" / t.grammar):match "word" end,
 }
 
+it("reads a shared map of ids", function()
+	local items = { "first", [-5] = "below" }
+	for id = 1024, 1024 * 200, 512 do items[id], items[id + 1] = id, -id end
+	sharetable.loadtable("ids", items)
+	local shared = sharetable.query "ids"
+	for id = -10, 1024 * 201 do assert(shared[id] == items[id], id) end
+	assert.same(items, skynet.unpack(skynet.pack(shared)))
+end)
+
 for kind, make in pairs(kinds) do
 	it("reads a table of the kind " .. kind, function()
 		assert(protoc:load 'syntax = "proto3"; message R { int32 id = 1; repeated int32 tags = 2; }')

@@ -19,7 +19,7 @@ func event(name string) *string { return nameOf(new(Intern(name))) }
 // A fieldCache remembers what globals, libraries, classes and metatables hold, and what they lack.
 // Code is shared, so each service has its own, once it has run for long enough to gain from one.
 // A table that is in it has the flag cached, and its next write gives it a new version.
-type fieldCache [128]cacheEntry
+type fieldCache [256]cacheEntry
 
 type cacheEntry struct {
 	table   *table
@@ -35,7 +35,7 @@ var noFields fieldCache
 const tableBytes, recordBytes, keyBytes, itemBytes = 96, 288, 64, 16
 
 func (c *fieldCache) entry(t *table, name *string) *cacheEntry {
-	return &c[uint64(addressOf(t, name))*0x9e3779b97f4a7c15>>57]
+	return &c[uint64(addressOf(t, name))*0x9e3779b97f4a7c15>>56]
 }
 
 func (e *cacheEntry) holds(t *table, name *string) bool {

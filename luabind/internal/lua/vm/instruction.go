@@ -85,6 +85,9 @@ const (
 	OpProbe     // tell the function's Prober the number N, and the B registers from A
 )
 
+// allCodes masks an opcode. While the runtime is watched the mask is zero, and the loop takes each instruction for OpEnter.
+const allCodes Opcode = 63
+
 // Opcode returns the instruction that applies op.
 func (op Op) Opcode() Opcode { return OpAdd + Opcode(op) }
 

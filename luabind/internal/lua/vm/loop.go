@@ -14,6 +14,7 @@ import (
 // endings through labels. A case that does not jump falls to rare.
 func (rt *Runtime) loop() {
 	var (
+		code  Opcode
 		in    *Instruction
 		r     []lua.LValue // the frame's registers
 		i     int64        // for setInteger
@@ -28,11 +29,14 @@ resume:
 resumeLua:
 	in, r = rt.stack.frame.at, rt.stack.registers()
 next:
-	if in = in.plus(1); rt.watched {
-		goto step
-	}
+	in = in.plus(1)
+	code = in.Code & rt.codeMask
 dispatch:
-	switch in.Code {
+	switch code & allCodes {
+	case OpEnter:
+		goto step
+	case allCodes: // with the whole range among the cases, Go checks no bound
+		return
 	case OpMove:
 		r[in.A] = r[in.B]
 		goto next
@@ -358,7 +362,7 @@ dispatch:
 		}
 		callee.base, callee.results, callee.want, callee.flags = base, int32(base-1), int16(in.N), 0
 		f.at, callee.Fn, s.frame = in, fn, callee
-		in, r = &p.Code[0], s.registers()
+		in, r = &p.Code[0], s.array[base:len(s.array):len(s.array)]
 		for ; count < int(p.NumParameters); count++ {
 			r[count] = lua.LNil
 		}
@@ -385,7 +389,10 @@ dispatch:
 		s := rt.stack
 		f := s.frame
 		if in.N == 1 && f.want == 1 && f.flags&returnsToGo == 0 && (s.open == nil || s.open.index < f.base) {
-			s.array[f.results], s.frame = r[in.A], f.Parent
+			caller := f.Parent
+			s.array[f.results], s.frame = r[in.A], caller
+			in, r = caller.at, s.array[caller.base:len(s.array):len(s.array)]
+			goto next
 		} else if !s.finish(f, f.base+int(in.A), int(in.N)) {
 			return
 		}
@@ -417,7 +424,7 @@ step:
 	if rt.step(in); in.Code == OpCall {
 		goto rare
 	}
-	r = rt.stack.registers()
+	r, code = rt.stack.registers(), in.Code
 	goto dispatch
 
 arithmetic:

@@ -25,6 +25,7 @@ const (
 	borrowed                          // strdict is a library's, and is copied at the first write
 	frozen                            // services share the table, and nothing changes it
 	lazy                              // it is filled at its first use
+	idIndexed                         // see indexIDs
 	live                              // its contents are a Source's
 
 	// marked is the number of the sliced sweep that has reached the table.
@@ -139,7 +140,11 @@ func (t *table) getInt(i int64) lua.LValue {
 }
 
 func (t *table) hashedInt(i int64) lua.LValue {
-	if t.dict == nil {
+	if t.flags&idIndexed != 0 {
+		if pair := t.idPair(i); isInt(pair[0]) && intIn(&pair[0]) == i {
+			return pair[1]
+		}
+	} else if t.dict == nil {
 		return lua.LNil
 	}
 	return orNil(t.dict[Int(i)])

@@ -1,6 +1,10 @@
 package vm
 
-import lua "github.com/yuin/gopher-lua"
+import (
+	"math/bits"
+
+	lua "github.com/yuin/gopher-lua"
+)
 
 // A view is a table that all services of a node may read at once, and none may change. A fixed
 // view is an ordinary table that is frozen. A live view shows whichever frozen table its Source gives.
@@ -59,7 +63,30 @@ func Freeze(data *lua.LTable) {
 	t.gather()
 	t.length()
 	t.index()
+	t.indexIDs()
 	t.flags |= frozen
+}
+
+// indexIDs speeds up the usual shape of shared data, a map of ids. Go hashes an LValue slowly, and a frozen
+// table can afford a copy: pairs of key and value beyond the array's length. An id that finds its pair taken is only in dict.
+func (t *table) indexIDs() {
+	if t.flags&hasIndexes == 0 || len(t.dict) <= rowSlots {
+		return
+	}
+	pairs := 1 << bits.Len(uint(len(t.dict)))
+	t.array, t.flags = append(make([]lua.LValue, 0, len(t.array)+2*pairs), t.array...), t.flags|idIndexed
+	for _, key := range t.keys {
+		if id, ok := key.(Int); ok {
+			pair := t.idPair(int64(id))
+			pair[0], pair[1] = key, t.dict[key]
+		}
+	}
+}
+
+func (t *table) idPair(id int64) *[2]lua.LValue {
+	pairs := t.array[len(t.array):cap(t.array)]
+	count := uint64(len(pairs) / 2)
+	return (*[2]lua.LValue)(pairs[2*(uint64(id+id>>bits.TrailingZeros64(count))&(count-1)):])
 }
 
 // SetViewNote gives a table that is to be frozen a note. It stands where a view has no metatable.

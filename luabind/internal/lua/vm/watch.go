@@ -20,10 +20,12 @@ type Watcher func(L *lua.LState, event Event)
 
 // Watch tells watcher of every call, instruction and return in the runtime, until stop is called.
 func (rt *Runtime) Watch(watcher Watcher) (stop func()) {
-	rt.watchers, rt.watched = append(slices.Clip(rt.watchers), &watcher), true
+	rt.watchers, rt.watched, rt.codeMask = append(slices.Clip(rt.watchers), &watcher), true, 0
 	return func() {
 		rt.watchers = slices.DeleteFunc(slices.Clone(rt.watchers), func(other *Watcher) bool { return other == &watcher })
-		rt.watched = len(rt.watchers) > 0
+		if len(rt.watchers) == 0 {
+			rt.watched, rt.codeMask = false, allCodes
+		}
 	}
 }
 
