@@ -216,12 +216,12 @@ func TestAProfilePutsTheHotLineOnTop(t *testing.T) {
 		local CMD = {}
 		function CMD.grind()
 			local sum = 0
-			for i = 1, 2000000 do sum = sum + i * i / 3 end
+			for i = 1, 500000 do sum = sum + i * i / 3 end
 		end
 		skynet.start(function() skynet.dispatch("lua", function(_, _, name) skynet.retpack(CMD[name]()) end) end)`,
 		"main.lua": `local skynet = require "skynet"
 		local services = { skynet.newservice "hot" }
-		for i = 2, 1000 do services[i] = skynet.newservice "worker" end
+		for i = 2, 100 do services[i] = skynet.newservice "worker" end
 		skynet.start(function()
 			skynet.fork(function()
 				for round = 1, math.huge do

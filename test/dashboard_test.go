@@ -229,19 +229,26 @@ var dashboardTests = map[string]func(t *testing.T, open func(node adminNode, use
 
 	"a busy node of ten kinds": func(t *testing.T, open func(adminNode, ...string) tab) {
 		content := files{"luanet.toml": "admin_token = 'secret'", "main.lua": `local skynet, luanet = require "skynet", require "luanet"
-			local hoard = {}
-			for i = 1, 200000 do hoard[i] = { i } end
 			skynet.start(function()
+				skynet.newservice "stuck"
 				for i = 1, 10 do skynet.uniqueservice("a_long_name_of_kind" .. i) end
 				luanet.every(5, function()
 					for i = 1, 10 do
 						local kind = skynet.queryservice("a_long_name_of_kind" .. i)
-						skynet.call(kind, "lua", "ask", "a_long_name_of_kind" .. (i * 3 % 10 + 1), "echo", #hoard)
+						skynet.call(kind, "lua", "ask", "a_long_name_of_kind" .. (i * 3 % 10 + 1), "echo", i)
 					end
 				end)
 				luanet.on_stop(function() skynet.sleep(6000) end)
 				skynet.timeout(250, function() print "ready" end)
 			end)`}
+		// A service that never rests cannot have its memory counted again.
+		content["stuck.lua"] = `local skynet = require "skynet"
+			skynet.start(function()
+				skynet.timeout(1, function()
+					require("skynet.memory").current()
+					os.execute "while kill -0 $PPID; do sleep 1; done 2>/dev/null >&2"
+				end)
+			end)`
 		for i := 1; i <= 10; i++ {
 			content[fmt.Sprint("a_long_name_of_kind", i, ".lua")] = commandService
 		}
@@ -266,7 +273,7 @@ var dashboardTests = map[string]func(t *testing.T, open func(node adminNode, use
 		page.evaluate(`(new MutationObserver(() => window.drawn ??= !!$("#traffic")).observe($("main"), { subtree: true, childList: true, attributes: true }),
 			delete document.hidden)`)
 		page.until("window.drawn + ' ' + !!$('#traffic')", "false true")
-		page.until(`$$("tbody tr").find((e) => e.firstChild.textContent == "main").textContent`, " old")
+		page.until(`$$("tbody tr").find((e) => e.firstChild.textContent == "stuck").textContent`, " old")
 
 		const warned = `getComputedStyle($("main")).opacity < 1 && $("#status").getBoundingClientRect().right <= 360 && $("#status").getBoundingClientRect().top >= 0`
 		page.do(chromedp.EmulateViewport(360, 700))

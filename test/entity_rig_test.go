@@ -46,12 +46,21 @@ func checkLedgers(t *testing.T, reader *clusterNode, count int, nodes []*cluster
 	t.Helper()
 	ledgers := strings.Split(reader.eval("clerks.read(%d)", count), "|")
 	require.Len(t, ledgers, count, ledgers[0])
-	places := map[string][2]int{}
+	// A call that failed may yet run late on a node that was frozen, so only the others have an order.
+	places, acknowledged := map[string][2]int{}, map[string]bool{}
+	for _, n := range nodes {
+		for _, receipt := range receiptLine.FindAllStringSubmatch(n.stdout.String(), -1) {
+			acknowledged[receipt[3]] = true
+		}
+	}
 	for id, ledger := range ledgers {
 		last := map[string]int{}
 		for i, token := range strings.Fields(ledger) {
 			require.Zero(t, places[token], "%s has run twice", token)
 			places[token] = [2]int{id + 1, i + 1}
+			if !acknowledged[token] {
+				continue
+			}
 			clerk, text, _ := strings.Cut(token, ".")
 			number, _ := strconv.Atoi(text)
 			require.Greater(t, number, last[clerk], "%s is out of order in ledger %d", token, id+1)

@@ -133,6 +133,7 @@ t.main(function()
 	same("0 1", second:pubsub("numsub", "{foo}left")[2], low:pubsub("numsub", "bar")[2])
 
 	-- The next master freezes, which closes no connection.
+	t.eventually(function() return pcall(third.cluster, third, "replicate", second:cluster "myid") end)
 	t.eventually(function() return third:role()[3] == tonumber(nodes[2].port) end)
 	skynet.fork(pcall, second.debug, second, "sleep", 100)
 	skynet.sleep(10)
