@@ -21,7 +21,7 @@ const (
 	// Signature begins every precompiled chunk.
 	Signature = "\x1bLua"
 	// dumpFormat ends in a version, which must rise with any change to the instructions.
-	dumpFormat   = "net\x03"
+	dumpFormat   = "net\x04"
 	checksumSize = 4
 )
 

@@ -69,9 +69,7 @@ func (f *function) field(object, key syntax.Expr) place {
 	if !p.late {
 		p.object = f.register(object)
 	}
-	if p.key = f.operand(key); !p.isNamed() {
-		f.fetchTable(&p)
-	}
+	p.key = f.operand(key)
 	return p
 }
 
@@ -88,10 +86,13 @@ func (f *function) fetchTable(p *place) {
 
 func (f *function) load(p place, to int) {
 	code, object, third := vm.OpGetIndex, p.object, p.key.register
-	if p.late {
+	switch {
+	case p.late && p.isNamed():
 		table := f.upvalueOf(p.objectExpr)
 		code, object, third = vm.OpGetGlobal, f.upvalue(table), bit(table.Name == "_ENV")
-	} else if p.isNamed() {
+	case p.late:
+		code, object = vm.OpGetOuter, f.upvalue(f.upvalueOf(p.objectExpr))
+	case p.isNamed():
 		code = vm.OpGetField
 	}
 	f.line = p.keyExpr.Where().EndLine
@@ -122,7 +123,11 @@ type target struct {
 
 func (f *function) target(e syntax.Expr) target {
 	if index, ok := e.(*syntax.Index); ok {
-		return target{place: f.field(index.Object, index.Key)}
+		p := f.field(index.Object, index.Key)
+		if !p.isNamed() {
+			f.fetchTable(&p)
+		}
+		return target{place: p}
 	}
 	name := e.(*syntax.Name)
 	if name.Local == nil {

@@ -14,7 +14,7 @@ var (
 		"assert": leafAssert, "rawget": leafRawGet, "select": leafSelect, "setmetatable": leafSetMetatable, "type": leafType,
 	}
 	stringLeaves = map[string]vm.Leaf{"byte": leafByte}
-	tableLeaves  = map[string]vm.Leaf{"insert": leafInsert}
+	tableLeaves  = map[string]vm.Leaf{"insert": leafInsert, "remove": leafRemove}
 	mathLeaves   = map[string]vm.Leaf{
 		"abs": leafAbs, "sqrt": leafSqrt, "floor": leafWhole(false), "ceil": leafWhole(true),
 		"min": leafChoice(false), "max": leafChoice(true),
@@ -36,15 +36,17 @@ func leafType(_ *lua.LState, args []lua.LValue) lua.LValue {
 }
 
 func leafSelect(L *lua.LState, args []lua.LValue) lua.LValue {
-	if len(args) == 0 || args[0] != lua.LString("#") {
-		return nil
+	if len(args) > 0 {
+		if text, _ := args[0].(lua.LString); text == "#" {
+			return vm.BoxInteger(L, int64(len(args)-1))
+		}
 	}
-	return vm.BoxInteger(L, int64(len(args)-1))
+	return nil
 }
 
-// plainTable returns the first of two arguments, if it is a table that has no metatable and may be written to.
-func plainTable(args []lua.LValue) *lua.LTable {
-	if len(args) != 2 {
+// plainTable returns the first of so many arguments, if it is a table that has no metatable and may be written to.
+func plainTable(args []lua.LValue, count int) *lua.LTable {
+	if len(args) != count {
 		return nil
 	}
 	if t, ok := args[0].(*lua.LTable); ok && vm.TableMetatable(t) == nil && !vm.IsView(t) {
@@ -54,14 +56,14 @@ func plainTable(args []lua.LValue) *lua.LTable {
 }
 
 func leafRawGet(_ *lua.LState, args []lua.LValue) lua.LValue {
-	if t := plainTable(args); t != nil {
+	if t := plainTable(args, 2); t != nil {
 		return vm.Get(t, args[1])
 	}
 	return nil
 }
 
 func leafSetMetatable(L *lua.LState, args []lua.LValue) lua.LValue {
-	if t := plainTable(args); t != nil {
+	if t := plainTable(args, 2); t != nil {
 		if mt, ok := args[1].(*lua.LTable); ok && !vm.IsView(mt) {
 			vm.SetMetatable(L, t, mt)
 			return t
@@ -71,13 +73,24 @@ func leafSetMetatable(L *lua.LState, args []lua.LValue) lua.LValue {
 }
 
 func leafInsert(L *lua.LState, args []lua.LValue) lua.LValue {
-	t := plainTable(args)
+	t := plainTable(args, 2)
 	if t == nil {
 		return nil
 	}
 	vm.Append(t, args[1])
 	vm.Charge(L, valueBytes)
 	return vm.Nothing
+}
+
+func leafRemove(_ *lua.LState, args []lua.LValue) lua.LValue {
+	t := plainTable(args, 1)
+	if t == nil {
+		return nil
+	}
+	last := int64(vm.RawLen(t))
+	item := vm.GetInt(t, last)
+	vm.SetInt(t, last, lua.LNil)
+	return item
 }
 
 func leafByte(_ *lua.LState, args []lua.LValue) lua.LValue {

@@ -19,7 +19,10 @@ func event(name string) *string { return nameOf(new(Intern(name))) }
 // A fieldCache remembers what globals, libraries, classes and metatables hold, and what they lack.
 // Code is shared, so each service has its own, once it has run for long enough to gain from one.
 // A table that is in it has the flag cached, and its next write gives it a new version.
-type fieldCache [256]cacheEntry
+type fieldCache struct {
+	own       [256]cacheEntry
+	inherited [128]inheritedEntry
+}
 
 type cacheEntry struct {
 	table   *table
@@ -28,14 +31,27 @@ type cacheEntry struct {
 	version uint8
 }
 
+// An inheritedEntry has what a metatable's __index table holds, and so depends on both.
+type inheritedEntry struct {
+	cacheEntry
+	class        *table
+	classVersion uint8
+}
+
 // noFields is the cache of a service that has none: it is never written to.
 var noFields fieldCache
 
 // What the loop charges for a new table, and for a new key or item.
 const tableBytes, recordBytes, keyBytes, itemBytes = 96, 288, 64, 16
 
+const scatter = 0x9e3779b97f4a7c15
+
 func (c *fieldCache) entry(t *table, name *string) *cacheEntry {
-	return &c[uint64(addressOf(t, name))*0x9e3779b97f4a7c15>>56]
+	return &c.own[uint64(addressOf(t, name))*scatter>>56]
+}
+
+func (c *fieldCache) inheritedEntry(mt *table, name *string) *inheritedEntry {
+	return &c.inherited[uint64(addressOf(mt, name))*scatter>>57]
 }
 
 func (e *cacheEntry) holds(t *table, name *string) bool {
@@ -56,15 +72,24 @@ func (rt *Runtime) remember(t *table, name *string, value lua.LValue) lua.LValue
 	}
 	if t.flags&(cached|frozen) == 0 {
 		if t.flags |= cached; t.version == math.MaxUint8 { // its next write would bring old entries back
-			for i := range rt.fields {
-				if rt.fields[i].table == t {
-					rt.fields[i].table = nil
-				}
-			}
+			rt.fields.forget(t)
 		}
 	}
 	*rt.fields.entry(t, name) = cacheEntry{t, name, value, t.version}
 	return value
+}
+
+func (c *fieldCache) forget(t *table) {
+	for i := range c.own {
+		if c.own[i].table == t {
+			c.own[i].table = nil
+		}
+	}
+	for i := range c.inherited {
+		if entry := &c.inherited[i]; entry.table == t || entry.class == t {
+			entry.table = nil
+		}
+	}
 }
 
 // getField reads a table that may be data, which changes too often to be cached. A function marks it as a module.
@@ -101,35 +126,40 @@ func (rt *Runtime) getGlobal(t *table, name *string) lua.LValue {
 // inherit follows a metatable's __index, as long as that leads to tables.
 func (rt *Runtime) inherit(mt *table, name *string) lua.LValue {
 	for range maxMetaChain {
-		entry := rt.fields.entry(mt, indexEvent)
-		value := entry.value
-		if !entry.holds(mt, indexEvent) {
-			value = rt.field(mt, indexEvent)
+		entry := rt.fields.inheritedEntry(mt, name)
+		class, value := entry.class, entry.value
+		if !entry.holds(mt, name) || entry.classVersion != class.version {
+			if class, value = rt.lookInClass(mt, name); class == nil {
+				return nil
+			}
 		}
-		next, ok := value.(*lua.LTable)
-		if !ok {
-			return nil
-		}
-		t := tableOf(next)
-		entry = rt.fields.entry(t, name)
-		if value = entry.value; !entry.holds(t, name) {
-			value = rt.field(t, name)
-		}
-		if !isNil(value) {
+		if !isNil(value) || !isTable(class.Metatable) {
 			return value
-		} else if t.flags&indirect != 0 {
-			return nil
-		} else if next, ok = t.Metatable.(*lua.LTable); !ok {
-			return lua.LNil
 		}
-		mt = tableOf(next)
+		mt = tableIn(&class.Metatable)
 	}
 	return nil
 }
 
+// lookInClass returns a metatable's __index and its field, or nil if that is no plain table.
+func (rt *Runtime) lookInClass(mt *table, name *string) (*table, lua.LValue) {
+	index := rt.field(mt, indexEvent)
+	if !isTable(index) || tableIn(&index).flags&indirect != 0 {
+		return nil, nil
+	}
+	class := tableIn(&index)
+	value := rt.field(class, name)
+	if rt.fields != &noFields {
+		*rt.fields.inheritedEntry(mt, name) = inheritedEntry{cacheEntry{mt, name, value, mt.version}, class, class.version}
+	}
+	return class, value
+}
+
 // getMethod is getField for a value that is no table.
 func (rt *Runtime) getMethod(object lua.LValue, name *string) lua.LValue {
-	if mt := rt.metatable(object); mt != nil {
+	if isString(object) && rt.stringMetatable != nil {
+		return rt.inherit(tableOf(rt.stringMetatable), name)
+	} else if mt := rt.metatable(object); mt != nil {
 		return rt.inherit(tableOf(mt), name)
 	}
 	return nil
@@ -146,7 +176,13 @@ func (rt *Runtime) metatableLacks(mt *table, event *string) bool {
 }
 
 func (rt *Runtime) getIndex(t *table, key lua.LValue) lua.LValue {
-	if value := t.get(key); !isNil(value) || t.flags&indirect == 0 && rt.lacks(t, indexEvent) {
+	var value lua.LValue
+	if isInt(key) {
+		value = t.getInt(intIn(&key))
+	} else {
+		value = t.get(key)
+	}
+	if !isNil(value) || t.flags&indirect == 0 && rt.lacks(t, indexEvent) {
 		return value
 	}
 	return nil

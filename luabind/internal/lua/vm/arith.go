@@ -31,6 +31,13 @@ var arithEvents = [...]string{
 	"__band", "__bor", "__bxor", "__shl", "__shr", "__bnot",
 }
 
+var arithNames = func() (names [len(arithEvents)]*string) {
+	for op, name := range arithEvents {
+		names[op] = event(name)
+	}
+	return names
+}()
+
 // Event returns the name of the operator's metamethod.
 func (op Op) Event() string { return arithEvents[op] }
 
@@ -71,6 +78,27 @@ func asFloat(v lua.LValue) (float64, bool) {
 	}
 	x, ok := v.(lua.LNumber)
 	return float64(x), ok
+}
+
+// beginOperator is the loop's way into the usual metamethod: a Lua function of two parameters, for a table on the left.
+func (rt *Runtime) beginOperator(in *Instruction, left, right lua.LValue) bool {
+	mt, ok := tableIn(&left).Metatable.(*lua.LTable)
+	if !ok {
+		return false
+	}
+	fn, ok := rt.field(tableOf(mt), arithNames[in.Code-OpAdd]).(*lua.LFunction)
+	if !ok || fn.IsG || fn.Proto.NumParameters != 2 {
+		return false
+	}
+	s, f, p := rt.stack, rt.stack.frame, ProtoOf(fn.Proto)
+	callee, base := f.next, f.base+int(f.Fn.Proto.NumUsedRegisters)+1
+	if callee == nil || base+int(p.NumUsedRegisters) > len(s.array) {
+		return false
+	}
+	s.array[base-1], s.array[base], s.array[base+1] = fn, left, right
+	callee.Fn, callee.at, callee.base, callee.results, callee.extra, callee.want, callee.flags = fn, &p.Code[0], base, int32(f.base+int(in.A)), 0, 1, 0
+	f.at, s.frame = in, callee
+	return true
 }
 
 // arithHandler returns the metamethod for operands that arithNumbers has refused, or raises.

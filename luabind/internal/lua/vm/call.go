@@ -78,19 +78,27 @@ func (s *stack) tailCall(f *Frame, at int) {
 		s.begin(at, at, AllValues, 0)
 		return
 	}
-	s.closeUpvalues(f.base)
+	if s.open != nil {
+		s.closeUpvalues(f.base)
+	}
 	first := f.base
 	if f.extra > 0 && f.Fn.Proto.IsVarArg != 0 {
 		first -= int(f.extra) + int(f.Fn.Proto.NumParameters)
 	}
-	s.top = first + copy(s.array[first:], s.array[at+1:s.top])
+	for i, argument := range s.array[at+1 : s.top] { // for so few, quicker than copy
+		s.array[first+i] = argument
+	}
+	s.top -= at + 1 - first
 	base, extra := s.placeArguments(ProtoOf(fn.Proto), first)
 	f.Fn, f.at, f.base, f.extra, f.flags = fn, &ProtoOf(fn.Proto).Code[0], base, int32(extra), f.flags&returnsToGo|tailCalled
 }
 
 // finish does an OpReturn, and reports whether the loop goes on with the caller.
 func (s *stack) finish(f *Frame, first, count int) bool {
-	if s.closeUpvalues(f.base); count == AllValues {
+	if s.open != nil {
+		s.closeUpvalues(f.base)
+	}
+	if count == AllValues {
 		count = s.top - first
 	}
 	s.leave(f, first, count)
@@ -114,24 +122,22 @@ func (s *stack) leave(f *Frame, first, count int) {
 	s.frame, s.top = f.Parent, to+want
 }
 
-// callGo calls a Go function for the loop, and reports whether it has returned.
-func (s *stack) callGo(fn *lua.LFunction, base, count, want int) bool {
+// callGo calls a Go function for the loop. Its frame stays if it has work left.
+func (s *stack) callGo(fn *lua.LFunction, base, count, want int) {
 	s.top = base + count
 	f := s.pushFrame()
 	f.Fn, f.then, f.base, f.results, f.extra, f.want, f.flags = fn, fn.GFunction, base, int32(base-1), int32(count), int16(want), 0
 	if !goFunctionOf(fn).flat && s.rt.mustMove() {
-		return false
+		return
 	}
 	s.rt.window.LocalBase = base
-	count = fn.GFunction(&s.rt.state)
-	if count == pending {
-		return false
+	if count = fn.GFunction(&s.rt.state); count == pending {
+		return
 	}
 	if s.rt.watched {
 		s.rt.reportReturn(f, s.top-count, count)
 	}
 	s.leave(f, s.top-count, count)
-	return true
 }
 
 // run goes on until floor is the top frame again, or the thread pauses.

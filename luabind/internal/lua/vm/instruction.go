@@ -30,6 +30,7 @@ const (
 	OpGetField                 // A = B[K]
 	OpSetField                 // A[K] = C
 	OpGetIndex                 // A = B[C or K]
+	OpGetOuter                 // A = (upvalue B)[C or K]
 	OpSetIndex                 // A[B] = C or K
 	OpMethod                   // A, A+1 = B[K], B
 
@@ -85,7 +86,7 @@ const (
 	OpProbe     // tell the function's Prober the number N, and the B registers from A
 )
 
-// allCodes masks an opcode. While the runtime is watched the mask is zero, and the loop takes each instruction for OpEnter.
+// allCodes masks an opcode.
 const allCodes Opcode = 63
 
 // Opcode returns the instruction that applies op.
@@ -94,7 +95,7 @@ func (op Op) Opcode() Opcode { return OpAdd + Opcode(op) }
 // event returns the metamethod that an instruction may call, without its underscores, or "".
 func (code Opcode) event() string {
 	switch code {
-	case OpGetGlobal, OpGetField, OpGetIndex, OpMethod:
+	case OpGetGlobal, OpGetField, OpGetIndex, OpGetOuter, OpMethod:
 		return "index"
 	case OpSetGlobal, OpSetField, OpSetIndex:
 		return "newindex"

@@ -14,7 +14,6 @@ import (
 // endings through labels. A case that does not jump falls to rare.
 func (rt *Runtime) loop() {
 	var (
-		code  Opcode
 		in    *Instruction
 		r     []lua.LValue // the frame's registers
 		i     int64        // for setInteger
@@ -30,12 +29,15 @@ resumeLua:
 	in, r = rt.stack.frame.at, rt.stack.registers()
 next:
 	in = in.plus(1)
-	code = in.Code & rt.codeMask
-dispatch:
-	switch code & allCodes {
-	case OpEnter:
-		goto step
-	case allCodes: // with the whole range among the cases, Go checks no bound
+	if rt.watched {
+		// A call goes the rare way, which reports it.
+		if rt.step(in); in.Code == OpCall {
+			goto rare
+		}
+		in, r = rt.stack.frame.at, rt.stack.registers() // the stack may have moved
+	}
+	switch in.Code & allCodes {
+	case OpEnter, allCodes: // with the whole range among the cases, Go checks no bound
 		return
 	case OpMove:
 		r[in.A] = r[in.B]
@@ -91,9 +93,15 @@ dispatch:
 			v = rt.getMethod(r[in.B], nameOf(&in.K))
 		}
 		goto setIfFound
-	case OpGetIndex:
-		if isTable(r[in.B]) {
-			t := tableIn(&r[in.B])
+	case OpGetIndex, OpGetOuter:
+		var object *lua.LValue
+		if in.Code == OpGetOuter {
+			object = rt.stack.frame.upvalue(in.B)
+		} else {
+			object = &r[in.B]
+		}
+		if isTable(*object) {
+			t := tableIn(object)
 			key, items := in.operand(r, in.C), t.array
 			if isInt(*key) {
 				if at := intIn(key) - 1; uint64(at) < uint64(len(items)) && (!isNil(items[at]) || isNil(t.Metatable)) {
@@ -292,6 +300,13 @@ dispatch:
 		}
 		goto next
 
+	case OpForStart:
+		if first, last, step := &r[in.A], &r[in.A+1], &r[in.A+2]; isInt(*first) && isInt(*last) && isInt(*step) && intIn(step) == 1 {
+			if r[in.A+3] = *first; intIn(first) > intIn(last) {
+				in = in.plus(in.N)
+			}
+			goto next
+		}
 	case OpForNext:
 		if counter, last, step := &r[in.A], &r[in.A+1], &r[in.A+2]; isInt(*counter) && isInt(*last) && isInt(*step) {
 			if intIn(counter) == intIn(last) {
@@ -349,10 +364,9 @@ dispatch:
 					goto next
 				}
 			}
-			if f.at = in; !s.callGo(fn, base, count, int(in.N)) {
-				return
-			}
-			goto resumeLua
+			f.at = in
+			s.callGo(fn, base, count, int(in.N))
+			goto resume
 		}
 		p, callee := ProtoOf(fn.Proto), f.next
 		if callee == nil || base+int(p.NumUsedRegisters) > len(s.array) || p.IsVarArg != 0 {
@@ -417,15 +431,11 @@ dispatch:
 		}
 	}
 rare:
+	if OpAdd <= in.Code && in.Code <= OpInvert && isTable(r[in.B]) && rt.beginOperator(in, r[in.B], *in.operand(r, in.C)) {
+		goto resumeLua
+	}
 	rt.rare(in)
 	goto resume
-step:
-	// A call goes the rare way, which reports it.
-	if rt.step(in); in.Code == OpCall {
-		goto rare
-	}
-	r, code = rt.stack.registers(), in.Code
-	goto dispatch
 
 arithmetic:
 	v = rt.arithNumbers(Op(in.Code-OpAdd), r[in.B], *in.operand(r, in.C))

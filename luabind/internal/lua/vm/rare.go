@@ -12,8 +12,8 @@ func (rt *Runtime) rare(in *Instruction) {
 	r, a, top := s.array[f.base:], f.base+int(in.A), s.top
 	s.cover(f)
 	switch in.Code {
-	case OpGetGlobal:
-		s.index(a, f.Fn.Upvalues[in.B].Value(), in.K)
+	case OpGetGlobal, OpGetOuter:
+		s.index(a, *f.upvalue(in.B), *in.operand(r, in.C))
 	case OpGetField, OpGetIndex, OpMethod:
 		s.index(a, r[in.B], *in.operand(r, in.C))
 	case OpSetGlobal:

@@ -39,15 +39,14 @@ type Runtime struct {
 	window window
 
 	// What the loop needs.
-	stack    *stack // of the running thread
-	fuel     int
-	page     *numberPage
-	unused   uint // numbers of the page
-	fields   *fieldCache
-	cursor   int // where Next last stood in a table's keys
-	watched  bool
-	codeMask Opcode
-	paused   bool // the running thread has stopped, and its frames are to be left as they are
+	stack   *stack // of the running thread
+	fuel    int
+	page    *numberPage
+	unused  uint // numbers of the page
+	fields  *fieldCache
+	cursor  int // where Next last stood in a table's keys
+	watched bool
+	paused  bool // the running thread has stopped, and its frames are to be left as they are
 
 	Host Host
 	// Pool lends stacks and goroutines. The host may swap it while no thread runs.
@@ -87,7 +86,7 @@ func NewRuntime(host Host, pool *Pool) *Runtime {
 	if host == nil {
 		host = standalone{}
 	}
-	rt := &Runtime{Host: host, Pool: pool, fuel: pollInterval, fields: &noFields, codeMask: allCodes}
+	rt := &Runtime{Host: host, Pool: pool, fuel: pollInterval, fields: &noFields}
 	rt.openWindow()
 	return rt
 }

@@ -20,12 +20,10 @@ type Watcher func(L *lua.LState, event Event)
 
 // Watch tells watcher of every call, instruction and return in the runtime, until stop is called.
 func (rt *Runtime) Watch(watcher Watcher) (stop func()) {
-	rt.watchers, rt.watched, rt.codeMask = append(slices.Clip(rt.watchers), &watcher), true, 0
+	rt.watchers, rt.watched = append(slices.Clip(rt.watchers), &watcher), true
 	return func() {
 		rt.watchers = slices.DeleteFunc(slices.Clone(rt.watchers), func(other *Watcher) bool { return other == &watcher })
-		if len(rt.watchers) == 0 {
-			rt.watched, rt.codeMask = false, allCodes
-		}
+		rt.watched = len(rt.watchers) > 0
 	}
 }
 

@@ -35,6 +35,40 @@ for changes = 250, 262 do
 	assert(_ENV.seldom == changes)
 end
 
+-- The same for a class that is not its own metatable, and for that metatable.
+for changes = 250, 262 do
+	local class = { seldom = 0 }
+	local meta = { __index = class }
+	local instance = setmetatable({}, meta)
+	assert(instance.seldom == 0)
+	class.seldom = changes
+	for i = 2, changes do
+		assert(instance.often ~= i)
+		class.often = i
+	end
+	assert(instance.seldom == changes)
+	meta.__index = { seldom = "other" }
+	for i = 2, changes do
+		assert(instance.often == nil)
+		meta.often = i
+	end
+	assert(instance.seldom == "other" and instance.deep == nil)
+	setmetatable(meta.__index, { __index = { deep = "found" } })
+	assert(instance.deep == "found")
+end
+
+local Money = {}
+local coin = setmetatable({}, Money)
+for _, handler in ipairs {
+	function(a, b) return rawequal(a, coin), b end, function(_, b, ...) return b + select("#", ...) end, function(_, _, c) return c end,
+	function() end, rawequal, setmetatable({}, { __call = function(_, _, b) return -b end }),
+} do
+	Money.__add, Money.__mod = handler, handler
+	for _ = 1, 2 do print(coin + 3, coin % 4) end
+end
+Money.__add = nil
+print(pcall(function() return coin + 1 end))
+
 local record = { a = 1, b = 2 }
 for i = 1, 12 do record["k" .. i] = i end
 print(record.a, record.b, record.k12, record["a" .. ""], object.field)
