@@ -286,6 +286,9 @@ func (w *walk) open(t *lua.LTable) {
 
 func (w *walk) read(limit int) {
 	r := &w.reading
+	if !r.weakValues {
+		w.readItems(limit)
+	}
 	for ; r.done < r.items && w.steps < limit; r.done++ {
 		if item := vm.GetInt(r.table, int64(r.done+1)); r.weakValues && w.isDead(item) {
 			w.suspect(&w.weakValues, vm.Integer(int64(r.done+1)), item)
@@ -299,6 +302,21 @@ func (w *walk) read(limit int) {
 	}
 	if r.done == r.items+len(r.keys) {
 		r.table = nil
+	}
+}
+
+// readItems takes those that are still in the array, several times quicker than by key.
+func (w *walk) readItems(limit int) {
+	r, items := &w.reading, vm.StorageOf(w.reading.table).Items
+	if count := min(min(r.items, len(items))-r.done, limit-w.steps); count > 0 {
+		for _, item := range items[r.done:][:count] {
+			if i, ok := item.(vm.Int); ok && i == vm.Int(uint16(i)) || item == lua.LNil {
+				w.steps++
+			} else {
+				w.mark(item)
+			}
+		}
+		r.done += count
 	}
 }
 
