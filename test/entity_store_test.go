@@ -17,6 +17,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
 func startEntityMySQL(t *testing.T) (*database, string) {
@@ -38,7 +41,7 @@ func startEntityMySQL(t *testing.T) (*database, string) {
 func startEntityMongo(t *testing.T) (*database, string) {
 	program, d := installed.Program(t, "mongod"), newDatabase(t)
 	d.ready = "Waiting for connections"
-	d.command = []string{program, "--bind_ip", "127.0.0.1", "--port", d.port, "--dbpath", d.folder, "--nounixsocket"}
+	d.command = []string{program, "--bind_ip", "127.0.0.1", "--port", d.port, "--dbpath", d.folder, "--nounixsocket", "--setParameter", "enableTestCommands=1"}
 	d.start()
 	return d, "mongodb://127.0.0.1:" + d.port + "/game?serverSelectionTimeoutMS=1500&heartbeatFrequencyMS=500"
 }
@@ -190,6 +193,25 @@ func TestASaveThatLandsLateIsNoConflict(t *testing.T) {
 	assert.Contains(t, stored(), "version 2\n{\n  gold = 1,")
 	n.gives(`ask(1, "state.gold = 2 entity.save()")`, "")
 	assert.Contains(t, stored(), "version 3\n{\n  gold = 2,")
+}
+
+func TestASaveWaitsForTheJournalOfALoneMongoDB(t *testing.T) {
+	t.Parallel()
+	_, url := startEntityMongo(t)
+	client, err := mongo.Connect(options.Client().ApplyURI(url))
+	require.NoError(t, err)
+	defer func() { _ = client.Disconnect(t.Context()) }()
+	pauseJournal := func(mode string) {
+		command := bson.D{{Key: "configureFailPoint", Value: "pauseJournalFlusherBeforeFlush"}, {Key: "mode", Value: mode}}
+		require.NoError(t, client.Database("admin").RunCommand(t.Context(), command).Err())
+	}
+	n := startEntityNode(t, entitySettings(url, ""))
+	n.gives(`ask(1, "entity.save()")`, "")
+	pauseJournal("alwaysOn")
+	n.gives(`skynet.fork(function() ask(1, "state.gold = 1 entity.save()") saved = true end)`, ".*")
+	n.gives(`skynet.sleep(100) return saved`, "nil")
+	pauseJournal("off")
+	n.comesToGive(`saved`, "true")
 }
 
 func TestAFileThatIsNoStoreIsLeftAlone(t *testing.T) {

@@ -52,17 +52,31 @@ func openMongo(ctx context.Context, url string) (Store, error) {
 		return nil, errors.New("the URL names no database, as in mongodb://host:27017/game")
 	}
 	// The driver's own retry is safe: the server knows a write that it has made.
-	client, err := mongo.Connect(options.Client().ApplyURI(url).SetReadPreference(readpref.Primary()).
-		SetWriteConcern(&writeconcern.WriteConcern{W: "majority", Journal: new(true)}))
+	client, err := mongo.Connect(options.Client().ApplyURI(url).SetReadPreference(readpref.Primary()))
 	if err != nil {
 		return nil, err
 	}
-	s := mongoStore{client, client.Database(parsed.Database).Collection(tableName)}
-	if err := client.Ping(ctx, nil); err != nil {
+	concern, err := durableConcern(ctx, client)
+	s := mongoStore{client, client.Database(parsed.Database).Collection(tableName, options.Collection().SetWriteConcern(concern))}
+	if err != nil {
 		_ = s.Close() // it has no connection
 		return nil, err
 	}
 	return s, nil
+}
+
+// durableConcern asks a lone server for w: 1. For a majority, MongoDB leaves the wait for the journal
+// to replication, so a server that has none answers before the write is on disk.
+func durableConcern(ctx context.Context, client *mongo.Client) (*writeconcern.WriteConcern, error) {
+	var role struct {
+		ReplicaSet string `bson:"setName"`
+		Router     string `bson:"msg"`
+	}
+	err := client.Database("admin").RunCommand(ctx, bson.M{"isMaster": 1}).Decode(&role)
+	if role.ReplicaSet == "" && role.Router == "" {
+		return &writeconcern.WriteConcern{W: 1, Journal: new(true)}, err
+	}
+	return &writeconcern.WriteConcern{W: "majority", Journal: new(true)}, err
 }
 
 func (s mongoStore) Load(ctx context.Context, key Key) (Record, error) {
