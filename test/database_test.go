@@ -156,7 +156,7 @@ func TestMySQL(t *testing.T) {
 	assert.Equal(t, 4, strings.Count(d.log, "reconnected without the locks"))
 }
 
-func newMongo(t *testing.T) *database {
+func newMongo(t *testing.T, flags ...string) *database {
 	program, d := installed.Program(t, "mongod"), newDatabase(t)
 	d.ready = "Waiting for connections"
 	d.command = []string{
@@ -164,6 +164,7 @@ func newMongo(t *testing.T) *database {
 		"--setParameter", "enableTestCommands=1", "--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0",
 		"--tlsMode", "allowTLS", "--tlsCertificateKeyFile", "server.pem", "--tlsCAFile", "ca.pem", "--tlsAllowConnectionsWithoutCertificates",
 	}
+	d.command = append(d.command, flags...)
 	d.start()
 	return d
 }

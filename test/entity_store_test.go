@@ -214,6 +214,14 @@ func TestASaveWaitsForTheJournalOfALoneMongoDB(t *testing.T) {
 	n.comesToGive(`saved`, "true")
 }
 
+func TestASaveWaitsForTheMajorityOfAReplicaSet(t *testing.T) {
+	t.Parallel()
+	d := newMongo(t, "--slowms", "-1") // so it logs every command
+	d.run("mongo_setup.lua")
+	startEntityNode(t, entitySettings("mongodb://127.0.0.1:"+d.port+"/game", "")).gives(`ask(1, "entity.save()")`, "")
+	d.running.await(`"update":"luanet_entities".*"writeConcern":\{"w":"majority","j":true`)
+}
+
 func TestAFileThatIsNoStoreIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	text := strings.Repeat("my notes\n", 100)
