@@ -13,7 +13,7 @@ import (
 )
 
 // Library is luanet.entity, which lualib/types/luanet.entity.lua describes.
-var Library = &vm.Library{Name: "entity", Functions: vm.Functions{
+var Library = &vm.Library{Name: "entity", Flat: "call send", Functions: vm.Functions{
 	"call": call, "send": send, "running": isRunning, "load": load, "save": save, "idle": idle,
 }}
 
