@@ -42,6 +42,7 @@ end
 skynet.start(function()
 	grow("entities_10k", 1, 100000)
 	grow("entities_100k", 100001, 1000000)
+	skynet.sleep(1000) -- for a collection that the saves have begun
 	local begin = os.clock()
 	skynet.sleep(500)
 	measure.report("entities_100k_idle_pct_of_core", 100 * (os.clock() - begin) / 5)
