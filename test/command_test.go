@@ -26,6 +26,20 @@ func TestAPlainProgramCallsServicesAndEnds(t *testing.T) {
 	assert.Regexp(t, `^\[:\w{8}\] to the log\n$`, got.stderr)
 }
 
+func TestRequireLooksAnewWhereCodeIsNotCached(t *testing.T) {
+	t.Parallel()
+	const check = `local function again() package.loaded.m = nil return (require "m") end
+		local before = again() assert(os.rename("m.lua", "away")) print(before, again())
+		assert(os.rename("away", "m.lua")) print(again())`
+	for _, main := range []string{check, `require "skynet".newservice "uncached"`} {
+		folder := project(t, files{
+			"main.lua": main, "m.lua": `return "first"`, "lualib/m.lua": `return "second"`,
+			"uncached.lua": `require "skynet".start(function() require "skynet.codecache".mode "OFF" ` + check + ` end)`,
+		})
+		assert.Equal(t, "first\tsecond\nfirst\n", succeed(t, folder, "main.lua").stdout)
+	}
+}
+
 func TestAScriptRunsWithAnyLineEnding(t *testing.T) {
 	t.Parallel()
 	for _, ending := range []string{"\n", "\r\n", "\r"} {

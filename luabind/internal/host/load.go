@@ -59,11 +59,13 @@ func (s *Service) instantiate(name string, file *code.File) *lua.LFunction {
 	return chunk
 }
 
+func (s *Service) isPlainProgram() bool { return s.launch.isStart && !s.launch.started }
+
 // loadFile serves loadfile and dofile. A plain program sees files as they are now, as in Lua.
 func loadFile(L *lua.LState, path string) (*vm.Proto, error) {
 	s := Of(L)
 	load := s.load
-	if s.launch.isStart && !s.launch.started {
+	if s.isPlainProgram() {
 		load = s.readOwn
 	}
 	file, err := load(path)
@@ -188,7 +190,11 @@ func (s *Service) packagePath(L *lua.LState) string {
 func searchModule(L *lua.LState) int {
 	s, name := Of(L), vm.CheckString(L, 1)
 	cache := s.node.Code
-	found, tried := cache.FindModule(s.packagePath(L), name)
+	find := cache.FindModule
+	if s.isPlainProgram() || s.loading.cacheMode != cacheOn {
+		find = cache.LookForModule
+	}
+	found, tried := find(s.packagePath(L), name)
 	switch found.Path {
 	case "":
 		return vm.Return(L, lua.LString(strings.Join(tried, "\n\t")))

@@ -42,6 +42,11 @@ func (c *Cache) FindModule(templates, name string) (found Finding, tried []strin
 	return c.find(search{lualibFolder, templates, name})
 }
 
+// LookForModule is FindModule among the files as they are now.
+func (c *Cache) LookForModule(templates, name string) (found Finding, tried []string) {
+	return c.look(search{lualibFolder, templates, name})
+}
+
 // find remembers only what it found, so a file that is added later is seen.
 func (c *Cache) find(query search) (found Finding, tried []string) {
 	if known, ok := c.found.Load(query); ok {
