@@ -120,35 +120,45 @@ func TestRedis(t *testing.T) {
 	d.run("redis_session.lua")
 }
 
-func TestRedisCluster(t *testing.T) {
-	t.Parallel()
+// runOnFourRedisNodes gives a script servers that it can make a cluster of.
+func runOnFourRedisNodes(t *testing.T, script string) {
 	var ports []string
 	var d *database
 	for range 4 {
 		d = newRedis(t)
 		busPort := strconv.Itoa(freePort(t))
 		d.command = append(d.command, "--cluster-enabled", "yes", "--cluster-port", busPort,
-			"--masterauth", "secret", "--repl-diskless-sync-delay", "0")
+			"--masterauth", "secret", "--repl-diskless-sync-delay", "0", "--enable-debug-command", "local")
 		d.start()
 		ports = append(ports, d.port, busPort)
 	}
-	d.run("redis_cluster.lua", "DB_NODES="+strings.Join(ports, " "))
+	d.run(script, "DB_NODES="+strings.Join(ports, " "))
+}
+
+func TestRedisCluster(t *testing.T) {
+	t.Parallel()
+	runOnFourRedisNodes(t, "redis_cluster.lua")
+}
+
+// newMySQL has the database game, and runs the statements of accounts at each start.
+func newMySQL(t *testing.T, accounts string) *database {
+	program, installer, d := installed.Program(t, "mariadbd", "/usr/sbin/mariadbd"), installed.Program(t, "mariadb-install-db"), newDatabase(t)
+	account, err := user.Current()
+	require.NoError(t, err)
+	common := []string{"--no-defaults", "--user=" + account.Username, "--datadir=" + d.path("data"), "--innodb-log-file-size=32M"}
+	installing := startCommand(t, exec.Command(installer, append(common, "--skip-test-db")...))
+	require.Zero(t, installing.wait().status, installing.transcript())
+	files{"accounts.sql": "CREATE DATABASE IF NOT EXISTS game;\n" + accounts}.writeTo(t, d.folder)
+	d.ready = "ready for connections"
+	d.command = append(append([]string{program}, common...), "--bind-address=127.0.0.1", "--port="+d.port, "--socket=socket",
+		"--skip-name-resolve", "--init-file="+d.path("accounts.sql"))
+	return d
 }
 
 func TestMySQL(t *testing.T) {
 	t.Parallel()
-	program, installer, d := installed.Program(t, "mariadbd", "/usr/sbin/mariadbd"), installed.Program(t, "mariadb-install-db"), newDatabase(t)
-	account, err := user.Current()
-	require.NoError(t, err)
-	common := []string{"--no-defaults", "--user=" + account.Username, "--datadir=" + d.path("data"), "--innodb-log-file-size=8M"}
-	installing := startCommand(t, exec.Command(installer, append(common, "--skip-test-db")...))
-	require.Zero(t, installing.wait().status, installing.transcript())
-	files{"accounts.sql": "CREATE DATABASE IF NOT EXISTS game;\n" +
-		"CREATE USER IF NOT EXISTS player@'127.0.0.1' IDENTIFIED BY 'secret';\nGRANT ALL ON *.* TO player@'127.0.0.1' WITH GRANT OPTION;\n"}.writeTo(t, d.folder)
-	d.ready = "ready for connections"
-	d.command = append(append([]string{program}, common...), "--bind-address=127.0.0.1", "--port="+d.port, "--socket=socket",
-		"--skip-name-resolve", "--max-allowed-packet=64M", "--init-file="+d.path("accounts.sql"),
-		"--ssl-cert="+d.path("server.pem"), "--ssl-key="+d.path("server.pem"))
+	d := newMySQL(t, "CREATE USER IF NOT EXISTS player@'127.0.0.1' IDENTIFIED BY 'secret';\nGRANT ALL ON *.* TO player@'127.0.0.1' WITH GRANT OPTION;\n")
+	d.command = append(d.command, "--max-allowed-packet=64M", "--ssl-cert="+d.path("server.pem"), "--ssl-key="+d.path("server.pem"))
 	d.start()
 	d.matchesSkynet("mysql")
 	d.run("mysql_session.lua")

@@ -5,8 +5,6 @@ package test
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,17 +21,7 @@ import (
 )
 
 func startEntityMySQL(t *testing.T) (*database, string) {
-	program, installer, d := installed.Program(t, "mariadbd", "/usr/sbin/mariadbd"), installed.Program(t, "mariadb-install-db"), newDatabase(t)
-	account, err := user.Current()
-	require.NoError(t, err)
-	common := []string{"--no-defaults", "--user=" + account.Username, "--datadir=" + d.path("data"), "--innodb-log-file-size=32M"}
-	installing := startCommand(t, exec.Command(installer, append(common, "--skip-test-db")...))
-	require.Zero(t, installing.wait().status, installing.transcript())
-	files{"accounts.sql": "CREATE DATABASE IF NOT EXISTS game;\n" +
-		"CREATE USER IF NOT EXISTS player@'127.0.0.1' IDENTIFIED BY 'secret@/;';\nGRANT ALL ON game.* TO player@'127.0.0.1';\n"}.writeTo(t, d.folder)
-	d.ready = "ready for connections"
-	d.command = append(append([]string{program}, common...), "--bind-address=127.0.0.1", "--port="+d.port, "--socket=socket",
-		"--skip-name-resolve", "--init-file="+d.path("accounts.sql"))
+	d := newMySQL(t, "CREATE USER IF NOT EXISTS player@'127.0.0.1' IDENTIFIED BY 'secret@/;';\nGRANT ALL ON game.* TO player@'127.0.0.1';\n")
 	d.start()
 	return d, "mysql://player:secret%40%2F;@127.0.0.1:" + d.port + "/game"
 }
