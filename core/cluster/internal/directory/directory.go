@@ -159,9 +159,13 @@ func (d *Directory) persist(ctx context.Context, request func(context.Context) e
 	}
 }
 
+// isPassing takes Unknown too: etcd has no code for its inner errors, such as a write that raft drops during a handover.
 func isPassing(err error) bool {
-	var refusal rpctypes.EtcdError
-	return status.Code(err) == codes.Unavailable || errors.As(err, &refusal) && refusal.Code() == codes.Unavailable
+	if refusal, ok := errors.AsType[rpctypes.EtcdError](err); ok {
+		return refusal.Code() == codes.Unavailable
+	}
+	reply, fromServer := status.FromError(err)
+	return fromServer && (reply.Code() == codes.Unavailable || reply.Code() == codes.Unknown)
 }
 
 func signal(c chan<- struct{}) {
